@@ -1,0 +1,1 @@
+"""The Rackcast web workbench."""

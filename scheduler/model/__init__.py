@@ -1,0 +1,1 @@
+"""All that the parts of the simulator exchange."""

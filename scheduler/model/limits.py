@@ -1,0 +1,20 @@
+"""Bounds past which a number is a mistake rather than a large cluster."""
+
+from scheduler.model.errors import InputError
+
+MAX_SECONDS = 1e10
+MAX_JOBS = 5_000_000
+MAX_NODES = 1_000_000
+MAX_CORES = 100_000_000
+MAX_GPUS_A_NODE = 64
+MAX_MEMORY_MB = 1e12
+MAX_AMOUNT = 1e12
+MAX_WATTS = 1e9
+# Cores and GPUs are shared in thousandths.
+FINEST_SHARE = 0.001
+
+
+def within(field: str, value: float | None, low: float, high: float) -> None:
+    """Refuse a value outside the bounds, NaN included. None passes: it stands for unknown."""
+    if value is not None and not low <= value <= high:
+        raise InputError(f"{field} is {value:,}; it must be from {low:,g} to {high:,.0f}", field=field)

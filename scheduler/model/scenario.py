@@ -1,0 +1,26 @@
+"""The inputs of one run. The same scenario always gives the same result."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from scheduler.model.inventory import Inventory
+from scheduler.model.settings import Settings
+from scheduler.model.site import Site
+from scheduler.model.tariff import Tariff
+from scheduler.model.workload import Workload
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """As simulated: overheads are added to the jobs, and missing power figures are filled in."""
+
+    workload: Workload
+    site: Site
+    settings: Settings
+    tariff: Tariff | None = None
+    assumed: tuple[str, ...] = ()  # Which figures are defaults: any of "nodes" and "gpus".
+    notes: tuple[str, ...] = ()  # What a reader of the result should know, as sentences.
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return Inventory(self.site)

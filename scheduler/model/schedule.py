@@ -1,0 +1,76 @@
+"""What the engine decided, as tables. `job` and `segment` are row numbers; ranges exclude their end."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+State = pl.Enum(["done", "killed", "rejected", "skipped"])
+SegmentKind = pl.Enum(["run", "suspend", "resume", "migrate", "transfer", "shutdown"])
+# These kinds hold all that the job asked for. The others only name the nodes that data goes to.
+HOLDING = ("run", "suspend", "resume", "shutdown")
+Outcome = pl.Enum(["done", "killed", "suspended", "requeued"])
+Index = pl.Int32
+Real = pl.Float64
+
+# One row a job, in workload order.
+OUTCOMES = pl.Schema(
+    {
+        "state": State,
+        "reason": pl.String,  # Why it was killed, rejected or skipped.
+        "ready_s": Real,  # When its parents and earliest start let it into the queue.
+    }
+)
+# In order of start. A job's runs add up to its work, except those that ended as `requeued`.
+SEGMENTS = pl.Schema(
+    {
+        "job": Index,
+        "kind": SegmentKind,
+        "start_s": Real,
+        "end_s": Real,
+        "outcome": Outcome,  # Runs only.
+        "unused_s": Real,  # Of a run that ends done: how much of the job's limit was left.
+    }
+)
+# Where each segment is. Cores are numbered over the site, and a fraction of a core is a fractional range.
+# The nodes are those that the cores lie on. Segments that hold nothing have nodes and null cores.
+HOLDS = pl.Schema(
+    {"segment": Index, "first_node": Index, "end_node": Index, "first_core": Real, "end_core": Real}
+)
+# `count` tasks of the job's group `group` sit on each of these nodes. A holding segment has no rows here
+# only if its job is one group of one-core tasks: then there is a task on each core.
+PLACEMENTS = pl.Schema(
+    {"segment": Index, "first_node": Index, "end_node": Index, "group": Index, "count": Index}
+)
+# GPUs (resource "gpu", amount up to 1) and resources that the node splits into units, counted within the node.
+UNITS = pl.Schema({"segment": Index, "node": Index, "resource": pl.String, "unit": Index, "amount": Real})
+# Stretches of steady load that tile each holding segment, in order. Shares are 0 to 1 of what is held,
+# and are 0 outside runs (but for GPU memory).
+LOADS = pl.Schema(
+    {
+        "segment": Index,
+        "start_s": Real,
+        "end_s": Real,
+        "phase": Index,  # Null for a job without phases, and outside runs.
+        "work_s": Real,  # The run time at reference speed that it got done.
+        "cpu": Real,
+        "gpu": Real,
+        "gpu_memory": Real,
+        "pstate": Index,  # A rank: see Processor.level.
+    }
+)
+# The times at which a node is not on. With a `target` it is in transition from `state` (which may be ON).
+# The last of a node's rows may end at infinity.
+NODE_STATES = pl.Schema(
+    {"node": Index, "start_s": Real, "end_s": Real, "state": pl.String, "target": pl.String}
+)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    outcomes: pl.DataFrame
+    segments: pl.DataFrame
+    holds: pl.DataFrame
+    placements: pl.DataFrame
+    units: pl.DataFrame
+    loads: pl.DataFrame
+    node_states: pl.DataFrame

@@ -1,0 +1,211 @@
+"""Jobs, whatever format they came from. Times are seconds on the workload's own clock."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import Literal
+
+from scheduler.model.base import Record
+from scheduler.model.errors import InputError
+from scheduler.model.limits import (
+    FINEST_SHARE,
+    MAX_AMOUNT,
+    MAX_CORES,
+    MAX_GPUS_A_NODE,
+    MAX_JOBS,
+    MAX_MEMORY_MB,
+    MAX_SECONDS,
+    within,
+)
+from scheduler.model.site import Site
+
+Kind = Literal["best-effort", "immediate", "reservation", "deadline"]
+
+
+class Tasks(Record, frozen=True):
+    """Identical tasks. Each sits on one node, and the amounts are for one task."""
+
+    count: int = 1
+    cores: float = 1
+    memory_mb: float = 0
+    gpus: float = 0  # Whole GPUs, or a fraction of one.
+    gpu_models: tuple[str, ...] = ()  # Any of these will do; empty means any model.
+    gpu_memory_mb: float = 0  # The least memory that a GPU must have.
+    resources: dict[str, float] = {}
+    # How "cores" or a named resource is split into pieces that must each fit one unit of the node.
+    units: dict[str, tuple[float, ...]] = {}
+
+    def __post_init__(self) -> None:
+        within("count", self.count, 1, MAX_CORES)
+        within("cores", self.cores, FINEST_SHARE, MAX_CORES)
+        within("memory_mb", self.memory_mb, 0, MAX_MEMORY_MB)
+        within("gpus", self.gpus, 0, MAX_GPUS_A_NODE)
+        within("gpu_memory_mb", self.gpu_memory_mb, 0, MAX_MEMORY_MB)
+        if self.gpus > 1 and self.gpus % 1:
+            raise InputError(f"gpus is {self.gpus}; ask for whole GPUs or a fraction of one", field="gpus")
+        for name, amount in self.resources.items():
+            within(name, amount, 0, MAX_AMOUNT)
+        for name, pieces in self.units.items():
+            total = self.cores if name == "cores" else self.resources.get(name, 0)
+            if not pieces or min(pieces) <= 0 or abs(sum(pieces) - total) > 1e-6:
+                raise InputError(f"the units of {name} must be positive and add up to {total}", field="units")
+
+
+class Phase(Record, frozen=True):
+    """A stretch of a job with steady load. Levels are percent of what the job holds."""
+
+    duration_s: float
+    cpu: float = 100
+    memory: float | None = None
+    net: float | None = None
+    gpu: float | None = None
+    gpu_memory: float | None = None
+    reference: str = ""  # The hardware on which the duration was measured.
+
+    def __post_init__(self) -> None:
+        within("duration_s", self.duration_s, 0, MAX_SECONDS)
+        for level in ("cpu", "memory", "net", "gpu", "gpu_memory"):
+            within(level, getattr(self, level), 0, 100)
+
+
+class Parent(Record, frozen=True, tag="parent"):
+    """Met once another job has reached a state. `failed` is killed, rejected or skipped."""
+
+    job: str
+    state: Literal["done", "submitted", "started", "ended", "failed"] = "done"
+
+
+class After(Record, frozen=True, tag="after"):
+    """Met once all, or any, of its terms are."""
+
+    terms: "tuple[Parent | After, ...]"
+    mode: Literal["all", "any"] = "all"
+
+    def __post_init__(self) -> None:
+        if not self.terms:
+            raise InputError("a dependency names no parent", field="after")
+
+    def parents(self) -> Iterator[Parent]:
+        for term in self.terms:
+            yield from term.parents() if isinstance(term, After) else (term,)
+
+
+class Image(Record, frozen=True):
+    """A disk image that must reach a node before the job starts there."""
+
+    id: str
+    size_mb: float
+
+    def __post_init__(self) -> None:
+        within("size_mb", self.size_mb, 0, MAX_MEMORY_MB)
+
+
+class Job(Record, frozen=True):
+    id: str
+    submit_s: float
+    tasks: tuple[Tasks, ...]
+    run_s: float | None = None  # The real run time. A job has either this or phases.
+    limit_s: float | None = None
+    user: str = ""
+    queue: str = ""
+    phases: tuple[Phase, ...] = ()
+    start_s: float | None = None  # A fixed start: an advance reservation.
+    immediate: bool = False  # Now or never.
+    earliest_s: float | None = None
+    deadline_s: float | None = None  # A promise: the job is rejected unless it can end by then.
+    due_s: float | None = None  # A wish: ending later only counts as lateness.
+    preemptible: bool = True
+    after: After | None = None
+    image: Image | None = None
+    hosts: tuple[str, ...] = ()  # Names of the nodes or groups it may use; empty means all.
+    spread: Literal["any", "one-node", "one-per-node"] = "any"
+    # The processor speed at which run_s holds. With it, run time scales and is rounded to seconds.
+    reference_speed: float | None = None
+    priority: float = 0
+    name: str = ""
+    group: str = ""
+    account: str = ""
+    qos: str = ""
+    recorded_start_s: float | None = None  # When the job really started, if the log says.
+    extra: dict[str, str] | None = None  # Carried along, and written back where a format can hold it.
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            raise InputError("a job needs an id", field="id")
+        if not self.tasks:
+            raise InputError(f"job {self.id} has no tasks", field="tasks")
+        if (self.run_s is None) != bool(self.phases):
+            raise InputError(f"job {self.id} needs either a run time or phases", field="run_s")
+        within("submit_s", self.submit_s, 0, MAX_SECONDS)
+        within("run_s", self.run_s, 0, MAX_SECONDS)
+        within("limit_s", self.limit_s, 0.001, MAX_SECONDS)
+        if self.recorded_start_s is not None:
+            within("recorded_start_s", self.recorded_start_s, -MAX_SECONDS, MAX_SECONDS)
+        if self.priority or self.reference_speed is not None:
+            within("priority", self.priority, -MAX_AMOUNT, MAX_AMOUNT)
+            within("reference_speed", self.reference_speed, 0.001, MAX_AMOUNT)
+        if not (self.start_s is self.earliest_s is self.deadline_s is self.due_s is None):
+            self._check_window()
+
+    def _check_window(self) -> None:
+        for field in ("start_s", "earliest_s", "deadline_s", "due_s"):
+            within(field, getattr(self, field), 0, MAX_SECONDS)
+        if self.immediate + (self.start_s is not None) + (self.deadline_s is not None) > 1:
+            raise InputError(
+                f"job {self.id} can have only one of a fixed start, an immediate start and a deadline",
+                field="start_s",
+            )
+
+    @property
+    def work_s(self) -> float:
+        """The run time at reference speed."""
+        return sum(phase.duration_s for phase in self.phases) if self.run_s is None else self.run_s
+
+    @property
+    def kind(self) -> Kind:
+        if self.start_s is not None:
+            return "reservation"
+        if self.deadline_s is not None:
+            return "deadline"
+        return "immediate" if self.immediate else "best-effort"
+
+    @property
+    def cores(self) -> float:
+        return sum(tasks.count * tasks.cores for tasks in self.tasks)
+
+    @property
+    def memory_mb(self) -> float:
+        return sum(tasks.count * tasks.memory_mb for tasks in self.tasks)
+
+    @property
+    def gpus(self) -> float:
+        return sum(tasks.count * tasks.gpus for tasks in self.tasks)
+
+
+class Workload(Record, frozen=True):
+    """Jobs in file order, which breaks ties; they need not be sorted by arrival."""
+
+    jobs: tuple[Job, ...]
+    name: str = ""
+    description: str = ""
+    epoch_s: float | None = None  # The Unix time of second 0.
+    site: Site | None = None  # The site that the input names.
+    settings: dict[str, str | float | bool | None] = {}  # The settings it names, "policy" among them.
+    extra: dict[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        within("the number of jobs", len(self.jobs), 0, MAX_JOBS)
+        ids: set[str] = set()
+        for job in self.jobs:
+            if job.id in ids:
+                raise InputError(f"job id {job.id} is used twice", field="id")
+            ids.add(job.id)
+        graph = {job.id: [p.job for p in job.after.parents()] for job in self.jobs if job.after}
+        for child, parents in graph.items():
+            for parent in parents:
+                if parent not in ids:
+                    raise InputError(f"job {child} waits for {parent}, which does not exist", field="after")
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            cycle = " -> ".join(error.args[1])
+            raise InputError(f"these jobs wait for each other in a cycle: {cycle}", field="after") from None
