@@ -20,7 +20,7 @@ class InputError(ValueError):
         return self
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else None]))
         return f"{place}: {self.cause}" if place else self.cause
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from scheduler.model.inventory import Inventory
-from scheduler.model.schedule import Index, Real, Schedule, State
+from scheduler.model.schedule import Index, Real, Schedule, State, Text
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
@@ -15,7 +15,7 @@ from scheduler.model.tariff import Tariff
 # One row a job, in workload order. Unknown is null.
 JOBS = pl.Schema(
     {
-        "job_id": pl.String,
+        "job_id": Text,
         "state": State,
         "submit_s": Real,
         "start_s": Real,  # The first.
@@ -29,11 +29,11 @@ JOBS = pl.Schema(
         "cores": Real,
         "memory_mb": Real,
         "gpus": Real,
-        "kind": pl.String,  # Job.kind
-        "user": pl.String,
-        "queue": pl.String,
-        "name": pl.String,
-        "reason": pl.String,
+        "kind": Text,  # Job.kind
+        "user": Text,
+        "queue": Text,
+        "name": Text,
+        "reason": Text,
         "ready_s": Real,
         "due_s": Real,  # The due date or the deadline.
         "lateness_s": Real,  # end_s - due_s
@@ -61,7 +61,7 @@ USAGE = pl.Schema({"time_s": Real, "cores": Real, "gpus": Real, "running": Index
 # One row a node.
 NODES = pl.Schema({"energy_j": Real, "busy_s": Real, "off_s": Real})
 # One row for each parent that a job names.
-DEPENDENCIES = pl.Schema({"job": Index, "parent": Index, "state": pl.String, "critical": pl.Boolean})
+DEPENDENCIES = pl.Schema({"job": Index, "parent": Index, "state": Text, "critical": pl.Boolean()})
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,15 @@ SegmentKind = pl.Enum(["run", "suspend", "resume", "migrate", "transfer", "shutd
 # These kinds hold all that the job asked for. The others only name the nodes that data goes to.
 HOLDING = ("run", "suspend", "resume", "shutdown")
 Outcome = pl.Enum(["done", "killed", "suspended", "requeued"])
-Index = pl.Int32
-Real = pl.Float64
+Index: pl.DataType = pl.Int32()
+Real: pl.DataType = pl.Float64()
+Text: pl.DataType = pl.String()
 
 # One row a job, in workload order.
 OUTCOMES = pl.Schema(
     {
         "state": State,
-        "reason": pl.String,  # Why it was killed, rejected or skipped.
+        "reason": Text,  # Why it was killed, rejected or skipped.
         "ready_s": Real,  # When its parents and earliest start let it into the queue.
     }
 )
@@ -41,8 +42,8 @@ HOLDS = pl.Schema(
 PLACEMENTS = pl.Schema(
     {"segment": Index, "first_node": Index, "end_node": Index, "group": Index, "count": Index}
 )
-# GPUs (resource "gpu", amount up to 1) and resources that the node splits into units, counted within the node.
-UNITS = pl.Schema({"segment": Index, "node": Index, "resource": pl.String, "unit": Index, "amount": Real})
+# GPUs (resource "gpu", amount up to 1) and resources split into units, counted within the node.
+UNITS = pl.Schema({"segment": Index, "node": Index, "resource": Text, "unit": Index, "amount": Real})
 # Stretches of steady load that tile each holding segment, in order. Shares are 0 to 1 of what is held,
 # and are 0 outside runs (but for GPU memory).
 LOADS = pl.Schema(
@@ -60,9 +61,7 @@ LOADS = pl.Schema(
 )
 # The times at which a node is not on. With a `target` it is in transition from `state` (which may be ON).
 # The last of a node's rows may end at infinity.
-NODE_STATES = pl.Schema(
-    {"node": Index, "start_s": Real, "end_s": Real, "state": pl.String, "target": pl.String}
-)
+NODE_STATES = pl.Schema({"node": Index, "start_s": Real, "end_s": Real, "state": Text, "target": Text})
 
 
 @dataclass(frozen=True)
