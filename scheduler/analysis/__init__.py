@@ -1,0 +1,1 @@
+"""What a schedule amounts to: its audit, metrics, headlines and exports."""
