@@ -1,0 +1,46 @@
+"""The one way from a request to stored objects. To an outsider, an object does not exist."""
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from dashboard.accounts.models import User
+from dashboard.library.models import Item, Version
+from dashboard.runs.models import Run
+
+
+def user(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise Http404
+    return request.user
+
+
+def items(request: HttpRequest) -> QuerySet[Item]:
+    return Item.objects.filter(owner=user(request), listed=True)
+
+
+def versions(request: HttpRequest) -> QuerySet[Version]:
+    """Also those of deleted items, which stay as long as a run uses them."""
+    return Version.objects.filter(item__owner=user(request)).select_related("item")
+
+
+def runs(request: HttpRequest) -> QuerySet[Run]:
+    return Run.objects.filter(owner=user(request))
+
+
+def viewable_item(request: HttpRequest, key: str) -> Item:
+    return get_object_or_404(items(request), pk=key)
+
+
+def editable_item(request: HttpRequest, key: str) -> Item:
+    """Whoever may see an item may change it; views still say which of the two they need."""
+    return viewable_item(request, key)
+
+
+def viewable_run(request: HttpRequest, key: str) -> Run:
+    """`key` is a run's id, for its owner, or a share token, for anyone."""
+    return Run.objects.filter(shares__token=key).first() or editable_run(request, key)
+
+
+def editable_run(request: HttpRequest, key: str) -> Run:
+    return get_object_or_404(runs(request), pk=key)

@@ -1,0 +1,1 @@
+"""Editing what the library holds."""

@@ -1,0 +1,1 @@
+"""Stored workloads, sites and tariffs."""

@@ -1,0 +1,37 @@
+"""What stored objects have in common: an id that tells nothing, and a folder of files in storage."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def save_folder(folder: str, files: Mapping[str, bytes]) -> None:
+    """All of the files, or none."""
+    try:
+        for name, data in files.items():
+            default_storage.save(f"{folder}/{name}", ContentFile(data))
+    except BaseException:
+        delete_folder(folder)
+        raise
+
+
+def read_file(folder: str, name: str) -> bytes:
+    with default_storage.open(f"{folder}/{name}") as file:
+        return bytes(file.read())
+
+
+def delete_folder(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        for name in folders:
+            delete_folder(f"{folder}/{name}")
+        for name in files:
+            default_storage.delete(f"{folder}/{name}")
+        default_storage.delete(folder)

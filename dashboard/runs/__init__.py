@@ -1,0 +1,1 @@
+"""Runs: asking for one, carrying it out, and its page."""

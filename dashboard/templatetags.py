@@ -1,0 +1,21 @@
+"""Filters and tags that every template can use."""
+
+from django import template
+from django.templatetags.static import static
+from django.utils.html import format_html
+
+from scheduler.model import units
+
+register = template.Library()
+register.filter("duration", units.duration)
+register.filter("power", units.power)
+register.filter("energy", units.energy)
+register.filter("memory", units.memory)
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    """One of the symbols in static/icons.svg."""
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
+    )

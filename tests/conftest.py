@@ -1,0 +1,118 @@
+"""Fixtures for the dashboard: users in this process, and a real server with a browser beside it."""
+
+import os
+import shutil
+import tempfile
+from urllib.parse import urlsplit
+
+import django
+import pytest
+
+from dashboard import installation
+from tests.processes import Server, program
+
+
+def pytest_configure(config):
+    # Tests never touch the data, database or queue of whoever runs them.
+    for name in [name for name in os.environ if name.startswith("RACKCAST_")]:
+        del os.environ[name]
+    os.environ["RACKCAST_DATA_DIR"] = folder = tempfile.mkdtemp(prefix="rackcast-test-")
+    config.add_cleanup(lambda: shutil.rmtree(folder))
+    installation.prepare()
+    django.setup()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skipped test fails: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def owner(django_user_model, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "files"
+    return django_user_model.objects.create(username="owner")
+
+
+def _client(user):
+    from django.test import Client
+
+    client = Client()
+    client.force_login(user)
+    return client
+
+
+@pytest.fixture
+def web(owner):
+    """Django's test client, signed in as the owner. `client` is signed out."""
+    return _client(owner)
+
+
+@pytest.fixture
+def outsider(django_user_model):
+    return _client(django_user_model.objects.create(username="outsider"))
+
+
+@pytest.fixture
+def example_run(web):
+    """example_run(slug) clicks an example's Run button, does the worker's part, and gives the Run."""
+    from tests.dashboard_actions import run_of, work
+
+    return lambda slug: work(run_of(web.post(f"/examples/{slug}/run")))
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One `rackcast serve` for all browser tests."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium", "chromium-browser", "google-chrome")
+    # Playwright keeps an event loop in this thread, which Django would take for async code of ours.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """new_page(**context options) is signed out. A console error or a request elsewhere fails the test."""
+    contexts, problems = [], []
+
+    def note_console(message):
+        # Chromium logs a refused form's own status as an error.
+        if message.type == "error" and "status of 422" not in message.text:
+            problems.append(f"{message.text} at {message.location['url']}")
+
+    def note_request(request):
+        if request.url.startswith("http") and urlsplit(request.url).netloc != urlsplit(server.url).netloc:
+            problems.append(f"a request to {request.url}")
+
+    def open_page(**options):
+        defaults = {"base_url": server.url, "viewport": {"width": 1280, "height": 900}}
+        contexts.append(browser.new_context(**defaults | options))
+        page = contexts[-1].new_page()
+        page.on("console", note_console)
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("request", note_request)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def page(new_page, server):
+    """Signed in, on the home page."""
+    page = new_page()
+    page.goto(server.sign_in_url)
+    return page
