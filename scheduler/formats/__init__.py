@@ -1,0 +1,19 @@
+"""Files in, models out, and back: one module a format, listed in `registry`."""
+
+from scheduler.formats import json_format
+from scheduler.formats.merging import merge
+from scheduler.formats.reading import Imported, read, read_paths
+from scheduler.formats.source import Source
+from scheduler.formats.writing import Written, write, writers_for
+
+__all__ = [
+    "Imported",
+    "Source",
+    "Written",
+    "json_format",
+    "merge",
+    "read",
+    "read_paths",
+    "write",
+    "writers_for",
+]

@@ -1,0 +1,5 @@
+"""DCworms resource descriptions."""
+
+from scheduler.formats.dcworms.reader import read
+
+__all__ = ["read"]

@@ -1,0 +1,72 @@
+"""XML that a reader did not interpret, carried in `extra` and put back by the writer.
+
+A reader removes from the tree what it understands. `containers` are the elements that it only looks into.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+
+from lxml import etree
+
+from scheduler.formats.markup import Element, Vocabulary, line_of, parse, tag, text_of
+from scheduler.formats.report import Report
+from scheduler.model.errors import InputError
+
+
+def keep(element: Element, containers: Collection[str], report: Report) -> str:
+    """What is left of an element, as XML; empty if nothing is."""
+    if not _prune(element, containers, report):
+        return ""
+    etree.cleanup_namespaces(element)
+    for part in element.iter():
+        if len(part) and not text_of(part):
+            part.text = None
+        if not (part.tail or "").strip():
+            part.tail = None
+    return etree.tostring(element, method="c14n2").decode()
+
+
+def _prune(element: Element, containers: Collection[str], report: Report) -> bool:
+    for name in element.keys():  # noqa: SIM118 (an element iterates over its children)
+        report.note(f"The attribute {name} of <{tag(element)}> is kept, but has no effect", line_of(element))
+    kept: set[str] = set()
+    empty = []
+    for part in reversed(element):
+        name = tag(part)
+        if name not in containers:
+            label = f"{name} name={part.get('name')}" if part.get("name") else name
+            report.note(f"<{label}> is kept, but has no effect", line_of(part))
+            kept.add(name)
+        elif _prune(part, containers, report):
+            kept.add(name)
+        elif name not in kept:  # Otherwise it holds the place of a later one of its name.
+            empty.append(part)
+    if not (kept or element.keys() or text_of(element)):
+        element.clear()
+        return False
+    for part in empty:
+        element.remove(part)
+    return True
+
+
+def restore(element: Element, kept: str | None, containers: Collection[str]) -> None:
+    if kept:
+        try:
+            _graft(element, parse(kept.encode(), Vocabulary("")), containers)
+        except InputError as error:
+            raise InputError(f"the XML kept in extra cannot be written: {error.cause}") from None
+
+
+def _graft(element: Element, kept: Element, containers: Collection[str]) -> None:
+    for name, value in kept.items():
+        element.set(name, element.get(name, value))
+    element.text = element.text or kept.text
+    seen: Counter[str] = Counter()
+    for part in list(kept):
+        name = tag(part)
+        written = element.findall(name) if name in containers else []
+        if seen[name] < len(written):
+            _graft(written[seen[name]], part, containers)
+        else:
+            element.append(part)
+        seen[name] += 1

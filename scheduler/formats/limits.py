@@ -1,0 +1,10 @@
+"""How much a file may ask of a reader. The model's own bounds are in `scheduler.model.limits`."""
+
+MAX_BYTES = 1 << 30  # Of one file, and of all that one read unpacks.
+MAX_RATIO = 200  # Unpacked over packed size; real logs stay under 60.
+FREE_BYTES = 32 << 20  # So much may be unpacked whatever the ratio.
+MAX_MEMBERS = 100_000  # Files in a zip.
+MAX_WRAPPINGS = 2  # A gzip in a zip, but no deeper.
+MAX_DEPTH = 64  # Of XML elements, of a site's tree and of a dependency.
+MAX_RESOURCES = 200_000  # Elements of a site once its templates are filled in, before `count`.
+HEAD_BYTES = 1 << 18  # A format must be recognisable from so much.

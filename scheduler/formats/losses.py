@@ -1,0 +1,91 @@
+"""How a model differs after a trip through a format, in words."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from scheduler.formats.registry import Model
+from scheduler.model.base import Record
+from scheduler.model.site import Group, Node, Site
+from scheduler.model.workload import Job
+
+# Fields whose own names would not do.
+_WORDS = {
+    "after": "dependencies",
+    "children": "layout",
+    "clusters": "schedulers",
+    "curve_w": "power curve",
+    "due_s": "due date",
+    "earliest_s": "earliest start",
+    "epoch_s": "start date",
+    "extra": "extra data",
+    "gpu_memory_mb": "GPU memory",
+    "gpu_models": "GPU models",
+    "gpus": "GPUs",
+    "idle_w": "idle power",
+    "image": "disk image",
+    "immediate": "immediate start",
+    "limit_s": "time limit",
+    "off_w": "power when off",
+    "peak_w": "peak power",
+    "preemptible": "protection from preemption",
+    "pstates": "P-states",
+    "qos": "QoS",
+    "run_s": "run time",
+    "start_s": "fixed start",
+    "states": "power states",
+    "submit_s": "arrival",
+    "tasks": "task groups",
+    "watts": "power",
+}
+_OWNERS = {Job: "job", Node: "kind of node", Group: "group"}
+
+
+def losses(model: Model, back: Model, title: str) -> list[str]:
+    found: dict[tuple[str, str, bool], dict[int, Any]] = {}
+    for owner, field, gone in _differences(model, back, model):
+        noun = _OWNERS.get(type(owner), type(owner).__name__.lower())
+        found.setdefault((noun, field, gone), {})[id(owner)] = owner
+    sentences = []
+    for (noun, field, gone), owners in found.items():
+        first = next(iter(owners.values()))
+        if noun not in _OWNERS.values():
+            whose = f"the {noun}"
+        elif len(owners) == 1:
+            whose = f"job {first.id}" if noun == "job" else f"one {noun}"
+        else:
+            plural = "kinds of node" if isinstance(first, Node) else f"{noun}s"
+            whose = f"{len(owners):,} {plural}" + (f" (first: {first.id})" if noun == "job" else "")
+        words = _WORDS.get(field) or field.removesuffix("_s").removesuffix("_mb").replace("_", " ")
+        sentences.append(f"{title} {'cannot hold' if gone else 'changes'} the {words} of {whose}.")
+    return sentences
+
+
+def _differences(before: Record, after: Record, owner: Record) -> Iterator[tuple[Record, str, bool]]:
+    """The job, node or the like, its field that differs, and whether the value is gone altogether."""
+    if isinstance(before, (*_OWNERS, Site)):
+        owner = before
+    for field in before.__struct_fields__:
+        old, new = getattr(before, field), getattr(after, field)
+        # A file's name stands in for the name of the whole.
+        if old == new or (field == "name" and isinstance(before, Model)):
+            continue
+        pairs = _pairs(old, new)
+        if pairs:
+            for one, other in pairs:
+                if one != other:
+                    yield from _differences(one, other, owner)
+        elif not _close(old, new):
+            yield owner, field, not new or field == "preemptible"
+
+
+def _pairs(old: Any, new: Any) -> list[tuple[Record, Record]]:
+    """Records that correspond one to one, if the values are such."""
+    olds, news = (old, new) if isinstance(old, tuple) else ((old,), (new,))
+    pairs = list(zip(olds, news, strict=True)) if len(olds) == len(news) else []
+    return pairs if all(isinstance(one, Record) and type(one) is type(other) for one, other in pairs) else []
+
+
+def _close(old: Any, new: Any) -> bool:
+    numbers = isinstance(old, int | float) and isinstance(new, int | float)
+    return numbers and math.isclose(old, new, rel_tol=1e-12, abs_tol=1e-6)

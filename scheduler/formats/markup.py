@@ -1,0 +1,176 @@
+"""XML, read without DTDs, entities or the network, and whatever its namespaces and letter case."""
+
+import io
+import re
+from collections.abc import Iterator
+from types import TracebackType
+
+from lxml import etree
+
+from scheduler.formats.limits import MAX_DEPTH
+from scheduler.formats.values import number, quoted, spelled, whole
+from scheduler.model.errors import InputError
+
+Element = etree._Element
+_UNWRITABLE = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+class Vocabulary:
+    """The element and attribute names of a format."""
+
+    def __init__(self, names: str) -> None:
+        self.names = frozenset(names.split())
+        self._by_lower = {name.lower(): name for name in self.names}
+
+    def spelling(self, name: str) -> str:
+        return self._by_lower.get(name.rpartition("}")[2].lower(), name)
+
+
+def stream(data: bytes, vocabulary: Vocabulary) -> Iterator[Element]:
+    """Each element as it ends, so the root comes last. Known names are in their usual spelling."""
+    # Blank lines above the declaration go below it, where XML allows them; lines keep their numbers.
+    if late := re.match(rb"(\s+)(<\?xml[^>]*>)", data):
+        data = late[2] + late[1] + data[late.end() :]
+    events = etree.iterparse(
+        io.BytesIO(data),
+        ("start", "end"),
+        resolve_entities=False,
+        remove_comments=True,
+        remove_pis=True,
+        no_network=True,
+    )
+    known, depth = vocabulary.names, 0
+    try:
+        for event, element in events:
+            if event == "start":
+                if not depth and element.getroottree().docinfo.doctype:
+                    line = data.count(b"\n", 0, max(0, data.find(b"<!DOCTYPE"))) + 1
+                    raise InputError("DTDs and entities are not accepted; remove the <!DOCTYPE>", line=line)
+                depth += 1
+                if depth > MAX_DEPTH:
+                    raise fault(element, f"elements are nested more than {MAX_DEPTH} deep")
+                continue
+            depth -= 1
+            if element.tag not in known:
+                element.tag = vocabulary.spelling(tag(element))
+            if not known.issuperset(element.keys()):
+                _respell(element, vocabulary)
+            yield element
+    except etree.XMLSyntaxError as error:
+        first = next(iter(events.error_log.filter_from_errors()), None)
+        cause = re.sub(r",? line \d+, column \d+.*", "", first.message if first else error.msg, flags=re.S)
+        line = first.line if first else error.lineno
+        raise InputError(f"the XML is broken: {cause.strip()}", line=line or 1) from None
+
+
+def _respell(element: Element, vocabulary: Vocabulary) -> None:
+    for name, value in element.items():
+        if "XMLSchema-instance}" in name or vocabulary.spelling(name) != name:
+            del element.attrib[name]
+            if "XMLSchema-instance}" not in name:
+                element.set(vocabulary.spelling(name), value)
+
+
+def parse(data: bytes, vocabulary: Vocabulary) -> Element:
+    for element in stream(data, vocabulary):
+        root = element
+    return root
+
+
+def tag(element: Element) -> str:
+    return str(element.tag)
+
+
+def line_of(element: Element) -> int | None:
+    return element.sourceline
+
+
+def fault(element: Element, cause: str) -> InputError:
+    return InputError(cause, line=line_of(element))
+
+
+class At:
+    """Errors raised within get the line of this element, unless they have a more exact one."""
+
+    def __init__(self, element: Element) -> None:
+        self._element = element
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        if isinstance(error, InputError):
+            error.at(line=line_of(self._element))
+
+
+def child(element: Element, name: str) -> Element | None:
+    """The child of that name, of which there may be only one."""
+    found = None
+    for candidate in element.iterchildren(name):
+        if found is not None:
+            raise fault(candidate, f"<{tag(element)}> has more than one <{name}>")
+        found = candidate
+    return found
+
+
+def needed(element: Element, name: str) -> Element:
+    found = child(element, name)
+    if found is None:
+        raise fault(element, f"<{tag(element)}> needs a <{name}>")
+    return found
+
+
+def text_of(element: Element | None) -> str:
+    return "" if element is None else (element.text or "").strip()
+
+
+def number_in(element: Element, what: str) -> float:
+    with At(element):
+        return number(text_of(element), what)
+
+
+def take(element: Element, name: str, default: str | None = None) -> str:
+    """Remove an attribute and give its value. With no default, it must be there."""
+    value = element.attrib.pop(name, "").strip() or default
+    if value is None:
+        raise fault(element, f"<{tag(element)}> needs the attribute {name}")
+    return value
+
+
+def take_number(element: Element, name: str) -> float:
+    with At(element):
+        return number(take(element, name), name)
+
+
+def take_whole(element: Element, name: str) -> int:
+    with At(element):
+        return whole(take(element, name), name)
+
+
+def take_flag(element: Element, name: str, default: bool) -> bool:
+    value = take(element, name, str(default)).lower()
+    if value not in ("true", "false", "yes", "no", "1", "0"):
+        raise fault(element, f"{name} is {quoted(value)}; it must be true or false")
+    return value in ("true", "yes", "1")
+
+
+def add(
+    parent: Element, name: str, text: str | float | None = None, /, **attributes: str | float | None
+) -> Element:
+    """Append an element. Attributes that are None or empty are left out."""
+    element = etree.SubElement(parent, name)
+    if text is not None:
+        element.text = writable(text)
+    for key, value in attributes.items():
+        if value is not None and value != "":
+            element.set(key, writable(value))
+    return element
+
+
+def writable(value: str | float) -> str:
+    return _UNWRITABLE.sub("\ufffd", value) if isinstance(value, str) else spelled(value)
+
+
+def serialise(root: Element) -> bytes:
+    etree.indent(root)
+    return b'<?xml version="1.0" encoding="UTF-8"?>\n' + etree.tostring(root, encoding="utf-8") + b"\n"

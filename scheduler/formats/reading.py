@@ -1,0 +1,87 @@
+"""From files to models."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec.structs import force_setattr
+
+from scheduler.formats.batch import Batch
+from scheduler.formats.registry import FORMATS, Format, Model
+from scheduler.formats.source import Document, Source, base_name
+from scheduler.model.errors import InputError
+from scheduler.model.site import Site
+from scheduler.model.workload import Workload
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A model, and the report of how it was read."""
+
+    name: str
+    kind: Literal["workload", "site", "tariff"]
+    format: str
+    model: Model
+    notes: list[str]
+    skipped: int
+    sources: list[Source]
+
+    def facts(self) -> dict[str, Any]:
+        facts: dict[str, Any] = {"name": self.name, "kind": self.kind, "format": self.format}
+        if isinstance(self.model, Workload):
+            facts["jobs"] = len(self.model.jobs)
+            site = self.model.site
+        elif isinstance(self.model, Site):
+            site = self.model
+        else:
+            facts["rates"] = len(self.model.rates)
+            site = None
+        if site:
+            facts |= {"nodes": site.nodes, "cores": site.cores, "gpus": site.gpus}
+        return facts | {"skipped": self.skipped, "notes": self.notes}
+
+
+def read(sources: Sequence[Source]) -> list[Imported]:
+    """Read files, grouping those that belong together. It never touches the disk."""
+    return _read(Batch(sources, on_disk=False))
+
+
+def read_paths(paths: Iterable[str | PathLike[str]]) -> list[Imported]:
+    """Read files from disk. Those that a Haizea configuration names are found relative to it."""
+    return _read(Batch([Source.load(Path(path)) for path in paths], on_disk=True))
+
+
+def _read(batch: Batch) -> list[Imported]:
+    given = list(batch.formats)
+    imports: dict[Document, Imported] = {}
+    for format in FORMATS:
+        for document in batch.unused(format.name):
+            if document not in batch.used:
+                imports[document] = _import(document, format, batch)
+    return [imports[document] for document in given if document in imports]
+
+
+def _import(document: Document, format: Format, batch: Batch) -> Imported:
+    batch.begin()
+    batch.take(document)
+    try:
+        model: Model = format.load().read(document, batch)
+    except InputError as error:
+        raise error.at(document.name) from None
+    if not model.name:
+        force_setattr(model, "name", document.stem)  # A copy would check every job again.
+    for stray in batch.strays:
+        if stray.source is document.source:
+            batch.report.note(f"{base_name(stray.name)} in the zip is of no known format and was left out")
+    sources = list({id(taken.source): taken.source for taken in batch.taken}.values())
+    return Imported(
+        model.name,
+        "workload" if isinstance(model, Workload) else "site" if isinstance(model, Site) else "tariff",
+        format.name,
+        model,
+        batch.report.notes(),
+        batch.report.skipped,
+        sources,
+    )

@@ -1,0 +1,89 @@
+"""The formats. A new one is a line here and a module with `read(document, batch) -> Model`.
+
+A module is imported only when its format is met. One that writes has `write(model) -> bytes`.
+"""
+
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from scheduler.formats.source import Document
+from scheduler.model.errors import InputError
+from scheduler.model.site import Site
+from scheduler.model.tariff import Tariff
+from scheduler.model.workload import Workload
+
+Model = Workload | Site | Tariff
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    module: str
+    roots: tuple[str, ...] = ()  # It is XML with one of these outermost elements,
+    pattern: str = ""  # or text in whose beginning this is found.
+    writes: tuple[type[Model], ...] = ()
+    suffix: str = ""
+
+    def load(self) -> ModuleType:
+        return import_module(f"scheduler.formats.{self.module}")
+
+
+_LINE = r"(?:^|\r)[ \t]*"
+_CONF = _LINE + r"\[(?:general|simulation|scheduling|tracefile)\]"
+_SWF = (
+    _LINE + r"(?:(?:[-+]?\d[\d.,e+]*+[ \t]++){17}|;[ \t]*(?:MaxProcs|MaxNodes|MaxJobs|PUSpeed|StartTime)\s*:)"
+)
+_COLUMNS = _LINE + r"(?:-?\d[\d.]*+[ \t]++){8}\S++[ \t]++\d++[ \t]*(?:\r|$)"
+_TARIFF = (
+    _LINE + r"(?=.{0,300}?(?:time|date|hour|start|from))(?=.{0,300}?[,;\t]).{0,300}?(?:price|co2|co₂|carbon)"
+)
+_LWF = ("lease-workload", "site")
+
+# Tried in this order. Formats that take in other files come before the formats of those files.
+FORMATS = (
+    Format("haizea-conf", "Haizea configuration", "haizea_conf", pattern=_CONF),
+    Format("qcg", "QCG", "qcg", roots=("qcgjob", "grmsjob"), writes=(Workload,), suffix=".xml"),
+    Format("lwf", "LWF", "lwf", roots=_LWF, writes=(Workload, Site), suffix=".lwf"),
+    Format("lwf-annotations", "Haizea annotations", "lwf.annotations", roots=("lease-annotations",)),
+    Format("dcworms", "DCworms XML", "dcworms", roots=("environment",), writes=(Site,), suffix=".xml"),
+    Format(
+        "json", "JSON", "json_format", pattern=r"\A\s*\{", writes=(Workload, Site, Tariff), suffix=".json"
+    ),
+    Format("swf", "SWF", "swf", pattern=_SWF, writes=(Workload,), suffix=".swf"),
+    Format("lwf-columns", "ten-column LWF", "lwf_columns", pattern=_COLUMNS),
+    Format("tariff", "tariff CSV", "tariff_csv", pattern=_TARIFF, writes=(Tariff,), suffix=".csv"),
+)
+
+_OTHER_KINDS = {
+    rb"%PDF": "a PDF document",
+    rb"\xd0\xcf\x11\xe0": "a spreadsheet or an office document; save it as CSV or text",
+    rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
+    rb"\{\\rtf": "rich text; save it as plain text",
+    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "an archive other than gzip or zip; unpack it",
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the file that it stands for",
+}
+
+
+def recognise(document: Document) -> Format:
+    """The format of a document, told by its content."""
+    for magic, kind in _OTHER_KINDS.items():
+        if re.match(magic, document.data, re.S):
+            raise InputError(f"this is {kind}", file=document.name)
+    root = document.root
+    head = "" if root else document.head
+    for candidate in FORMATS:
+        if root in candidate.roots or (candidate.pattern and re.search(candidate.pattern, head, re.M | re.I)):
+            return candidate
+    known = "Rackcast reads " + ", ".join(candidate.title for candidate in FORMATS)
+    if root in ("html", "head", "body"):
+        cause = "this is a web page; download the raw file that it shows"
+    elif root:
+        cause = f"XML that starts with <{root}> is not a known format. {known}"
+    elif not head.strip():
+        cause = "the file is empty"
+    else:
+        cause = f"the format is not recognised. {known}. An SWF row has 18 numbers with spaces between them"
+    raise InputError(cause, file=document.name, line=1)

@@ -1,0 +1,44 @@
+"""What a reader skipped, assumed or did not understand."""
+
+from dataclasses import dataclass, field
+
+_PLACES = 3
+_NOTES = 60
+
+
+@dataclass
+class _Entry:
+    count: int = 0
+    places: list[str] = field(default_factory=list)
+
+
+class Report:
+    """Equal remarks become one note, with their number and first places."""
+
+    def __init__(self) -> None:
+        self.skipped = 0
+        self.file = ""  # Named in places, while several files make one import.
+        self._entries: dict[str, _Entry] = {}
+
+    def note(self, remark: str, line: int | None = None) -> None:
+        entry = self._entries.get(remark) or self._entries.setdefault(remark, _Entry())
+        entry.count += 1
+        if line and len(entry.places) < _PLACES:
+            place = f"{self.file} line {line}".lstrip()
+            if place not in entry.places:
+                entry.places.append(place)
+
+    def skip(self, remark: str, line: int | None = None) -> None:
+        self.skipped += 1
+        self.note(remark, line)
+
+    def notes(self) -> list[str]:
+        notes = []
+        for remark, entry in self._entries.items():
+            places = ", ".join(entry.places)
+            if places and entry.count > 1:
+                places = f"{entry.count:,} times: {places}" + ", ..." * (entry.count > _PLACES)
+            notes.append(f"{remark} ({places})." if places else f"{remark}.")
+        if len(notes) > _NOTES:
+            notes[_NOTES:] = [f"There are {len(notes) - _NOTES:,} more remarks."]
+        return notes
