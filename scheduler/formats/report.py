@@ -32,6 +32,11 @@ class Report:
         self.skipped += 1
         self.note(remark, line)
 
+    def include(self, other: "Report", file: str) -> None:
+        self.skipped += other.skipped
+        for note in other.notes():
+            self.note(f"{file}: {note.removesuffix('.')}")
+
     def notes(self) -> list[str]:
         notes = []
         for remark, entry in self._entries.items():

@@ -1,0 +1,117 @@
+"""The names of the format, and its simple values."""
+
+from datetime import timedelta
+from typing import Literal
+
+import isodate
+
+from scheduler.formats.markup import At, Element, Vocabulary, child, fault, line_of, number_in, tag, text_of
+from scheduler.formats.report import Report
+from scheduler.formats.values import moment, quoted
+from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_SECONDS, within
+from scheduler.model.units import parse_duration
+
+_CONTAINERS = """qcgJob grmsJob task requirements resource resourceRequirements computingResource topology processes
+    execution resourceConsumptionProfile resourceConsumption time executionTime timePeriod other tasksDefaults"""
+CONTAINERS = frozenset(_CONTAINERS.split())
+VOCABULARY = Vocabulary(
+    f"""{_CONTAINERS} appId taskId project priority candidateHosts hostName hostParameter name value range min max
+    exclude exclusiveBound stringValue resourceTemplates templateIdReference processesCount processesMap
+    slotsPerNode processesPerNode referenceHardware reference periodDuration duration percentage behaviour
+    executionDuration execDuration periodStart periodEnd workflow parent and or triggerState runSameHost
+    rackcast arrival run user queue speed timeZero"""
+)
+# The keys in `extra` for what we do not interpret. The job's part is carried by its first task.
+KEPT_TASK, KEPT_JOB = "qcg.task.xml", "qcg.job.xml"
+State = Literal["done", "submitted", "started", "ended", "failed"]
+# The first of each meaning is the one that is written.
+TRIGGERS: dict[str, State] = {
+    "FINISHED": "done",
+    "QUEUED": "submitted",
+    "PREPROCESSING": "submitted",
+    "PENDING": "submitted",
+    "RUNNING": "started",
+    "STOPPED": "ended",
+    "POSTPROCESSING": "ended",
+    "FAILED": "failed",
+    "CANCELED": "failed",
+}
+LEVELS = ("cpu", "memory", "net", "gpu", "gpu_memory")
+
+
+def pop(owner: Element | None, name: str) -> Element | None:
+    """Remove a child, which is thereby understood, and give it."""
+    found = None if owner is None else child(owner, name)
+    if owner is not None and found is not None:
+        owner.remove(found)
+    return found
+
+
+def seconds_in(element: Element | None) -> float | None:
+    if element is None:
+        return None
+    text = text_of(element)
+    with At(element):
+        try:
+            length = isodate.parse_duration(text[:100].upper()) if "P" in text.upper() else None
+            if isinstance(length, isodate.Duration):
+                if length.years or length.months:
+                    raise InputError(
+                        f"{text} counts months or years, whose length varies; minutes follow a T"
+                    )
+                length = length.tdelta
+            seconds = length.total_seconds() if isinstance(length, timedelta) else parse_duration(text[:100])
+        except (ValueError, ArithmeticError) as error:
+            if isinstance(error, InputError) and "P" in text.upper():
+                raise
+            raise InputError(
+                f"{tag(element)} is {quoted(text)}; write a length of time like PT1H30M"
+            ) from None
+        within(tag(element), seconds, 0, MAX_SECONDS)
+    return seconds
+
+
+def date_in(element: Element | None) -> float | None:
+    if element is None:
+        return None
+    with At(element):
+        return moment(text_of(element), tag(element))
+
+
+def smallest(element: Element, what: str, report: Report, least: float = 0) -> float:
+    """The least amount that `value`, `range`, `min` and `max` allow. With only an upper bound, `least`."""
+    allowed: list[tuple[float, float]] = []
+    excluded: list[tuple[float, float]] = []
+    for part in element.iterchildren("value", "range"):
+        span = _bounds(part, what, least) if part.tag == "range" else (number_in(part, what),) * 2
+        (excluded if _says(part, "exclude") else allowed).append(span)
+    if not len(element):
+        allowed.append((number_in(element, what),) * 2)
+    elif not allowed and (excluded or element.find("min") is not None or element.find("max") is not None):
+        allowed.append(_bounds(element, what, least))
+    excluded.sort()
+    for low, high in sorted(allowed):
+        if low < 0:
+            raise fault(element, f"{what} is {low:g}; it cannot be negative")
+        amount = low
+        for first, last in excluded:
+            if first <= amount <= last:
+                amount = last + 1
+        if amount <= high:
+            if len(allowed) > 1 or low != high:
+                report.note(f"Where {what} allows several amounts, the smallest is used", line_of(element))
+            return amount
+    raise fault(element, f"{what} allows no amount; give it a <value>")
+
+
+def _bounds(owner: Element, what: str, least: float) -> tuple[float, float]:
+    low, high = child(owner, "min"), child(owner, "max")
+    return (
+        least if low is None else number_in(low, what) + _says(low, "exclusiveBound"),
+        float("inf") if high is None else number_in(high, what) - _says(high, "exclusiveBound"),
+    )
+
+
+def _says(element: Element, attribute: str) -> bool:
+    return element.get(attribute, "").strip().lower() in ("true", "1")
