@@ -64,7 +64,7 @@ NODES = pl.Schema({"energy_j": Real, "busy_s": Real, "off_s": Real})
 DEPENDENCIES = pl.Schema({"job": Index, "parent": Index, "state": Text, "critical": pl.Boolean()})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result:
     """`jobs`, `power`, `usage` and `nodes` are polars data frames; `summary` holds the headline figures."""
 

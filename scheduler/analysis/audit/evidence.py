@@ -1,0 +1,46 @@
+"""What the rules look at, and how they point at a culprit."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from scheduler.analysis.footprint import Footprint
+from scheduler.analysis.history import History
+from scheduler.analysis.workflow import Workflows
+from scheduler.energy.models import node_watts
+from scheduler.energy.ranges import Flags, Floats, Ints
+
+SLACK = 1e-6  # For amounts, which are sums of floats.
+
+
+class Evidence(History):
+    @cached_property
+    def footprint(self) -> Footprint:
+        return Footprint(self)
+
+    @cached_property
+    def workflows(self) -> Workflows:
+        return Workflows(self)
+
+    @cached_property
+    def idle_watts(self) -> float:
+        return float(self.hardware.every_node(self.hardware.each(node_watts)).sum())
+
+    @cached_property
+    def tick(self) -> float:
+        """Times this close are equal: a late clock has fewer digits left for fractions."""
+        return 1e-6 + 16 * float(np.spacing(self.span[1]))
+
+    def same(self, one: Floats, other: Floats) -> Flags:
+        return np.abs(one - other) <= self.tick
+
+    def blame_jobs(self, guilty: Flags, fault: str) -> Iterator[str]:
+        for row in np.flatnonzero(guilty):
+            yield f"job {self.jobs[row].id} {fault}"
+
+    def blame(self, segments: Ints | Flags, fault: str) -> Iterator[str]:
+        """Takes the numbers of segments, or a flag for each."""
+        for row in np.flatnonzero(segments) if segments.dtype == bool else segments:
+            kind = self.schedule.segments["kind"][int(row)]
+            yield f"job {self.jobs[self.job[row]].id} {fault} (its {kind} at {self.start[row]:.15g} s)"

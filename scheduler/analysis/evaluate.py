@@ -1,0 +1,44 @@
+"""From a schedule to an audited result."""
+
+from scheduler.analysis import audit, metrics
+from scheduler.analysis.disk import peak_disk_mb
+from scheduler.analysis.tables import jobs_table, usage_table
+from scheduler.energy.account import account
+from scheduler.model.result import Result
+from scheduler.model.scenario import Scenario
+from scheduler.model.schedule import Schedule
+from scheduler.model.version import __version__
+
+
+def evaluate(scenario: Scenario, schedule: Schedule) -> Result:
+    """Raises AuditError if the schedule breaks a rule."""
+    history = audit.Evidence(scenario, schedule)
+    checked = audit.check_schedule(history)
+    energy = account(scenario, schedule, history.hardware, history.times)
+    checked += audit.check_energy(history, energy)
+    jobs, usage = jobs_table(history, energy.jobs_j), usage_table(history)
+    paths = history.workflows.critical_paths()
+    summary = {
+        **metrics.of_jobs(jobs),
+        **metrics.of_site(history, usage),
+        **metrics.of_energy(history, energy),
+        **metrics.of_workflows(history, paths),
+        "peak_disk_mb": peak_disk_mb(history, history.footprint),
+        "kinds": metrics.of_kinds(jobs),
+    }
+    return Result(
+        summary=summary,
+        jobs=jobs,
+        power=energy.power,
+        usage=usage,
+        nodes=energy.nodes,
+        dependencies=history.workflows.table(paths),
+        schedule=schedule,
+        site=scenario.site,
+        settings=scenario.settings,
+        tariff=scenario.tariff,
+        assumed=scenario.assumed,
+        notes=scenario.notes,
+        audit=checked,
+        version=__version__,
+    )

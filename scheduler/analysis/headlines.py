@@ -1,0 +1,120 @@
+"""The few figures that matter, each with one plain sentence, for the terminal and the page alike."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from scheduler.model.result import Result
+from scheduler.model.units import duration, energy, mass, power
+
+
+class Headline(NamedTuple):
+    label: str
+    value: str
+    sentence: str
+
+
+def headlines(result: Result) -> list[Headline]:
+    summary = result.summary
+    found = [_jobs(summary)]
+    if summary["mean_wait_s"] is not None:
+        found += _schedule(summary)
+    if summary["makespan_s"]:
+        found += [*_use(summary), *_energy(result)]
+    return found
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    text = f"{share:.0%}"
+    if text == "0%" and share > 1e-9:
+        return "under 1%"
+    return "over 99%" if text == "100%" and share < 1 - 1e-9 else text
+
+
+def _jobs(summary: dict[str, Any]) -> Headline:
+    fates = {
+        "killed": "killed at the limit",
+        "rejected": "rejected",
+        "skipped": "skipped because of a parent",
+    }
+    others = [f"{summary[state]:,} {fate}" for state, fate in fates.items() if summary[state]]
+    sentence = "Every job ran to its end." if summary["jobs"] else "The workload has no jobs."
+    return Headline(
+        "Jobs done",
+        f"{summary['done']:,} of {summary['jobs']:,}",
+        f"{', '.join(others)}." if others else sentence,
+    )
+
+
+def _schedule(summary: dict[str, Any]) -> Iterator[Headline]:
+    yield Headline("Makespan", duration(summary["makespan_s"]), "From the first submission to the last end.")
+    ran = _count(summary["done"] + summary["killed"], "job")
+    counts = (
+        f"the {ran} that ran ({summary['killed']:,} killed; {summary['rejected']:,} rejected and not counted)"
+    )
+    sentence = f"Of {counts}, 95% started within {duration(summary['p95_wait_s'])}"
+    if not summary["max_wait_s"]:
+        sentence = f"Of {counts}, none had to wait"
+    if summary["mean_recorded_wait_s"] is not None:
+        sentence += f"; the log records a mean of {duration(summary['mean_recorded_wait_s'])}"
+    yield Headline("Mean wait", duration(summary["mean_wait_s"]), f"{sentence}.")
+    if summary["preemptions"]:
+        yield Headline(
+            "Preemptions",
+            f"{summary['preemptions']:,}",
+            f"{_count(summary['suspensions'], 'suspension')} and {_count(summary['requeues'], 'requeue')} "
+            f"lost {duration(summary['lost_s']) if summary['lost_s'] else 'no'} "
+            f"{'of ' * bool(summary['lost_s'])}run time.",
+        )
+    if summary["late_jobs"]:
+        yield Headline("Late jobs", f"{summary['late_jobs']:,}", "They ended after their due date.")
+
+
+def _use(summary: dict[str, Any]) -> Iterator[Headline]:
+    cores = _count(summary["cores"], "core")
+    yield Headline(
+        "Utilisation", _percent(summary["utilization"]), f"Jobs held this share of {cores} on average."
+    )
+    if summary["gpus"]:
+        yield Headline(
+            "GPU utilisation",
+            _percent(summary["gpu_utilization"]),
+            f"Jobs held this share of {_count(summary['gpus'], 'GPU')}, and kept an estimated "
+            f"{_percent(summary['gpu_load'])} of them busy.",
+        )
+
+
+def _energy(result: Result) -> Iterator[Headline]:
+    summary, cap = result.summary, result.settings.power_cap
+    assumed = " (assumed)" * bool(result.assumed)
+    total = summary["energy_j"]
+    parts = {"jobs": "jobs_energy_j", "idle hardware": "idle_energy_j", "overhead": "overhead_energy_j"}
+    shares = [
+        f"{name} {_percent(summary[key] / total)}"
+        for name, key in parts.items()
+        if summary[key] > total * 1e-9 > 0
+    ]
+    sentence = f"Used by the equipment: {', '.join(shares)}." if shares else "The equipment drew no power."
+    yield Headline(f"Energy{assumed}", energy(total), sentence)
+    yield Headline(
+        f"Peak power{assumed}",
+        power(summary["peak_power_w"]),
+        f"The mean draw was {power(summary['mean_power_w'])}"
+        + (f", and the cap {power(cap)}." if cap else "."),
+    )
+    if summary["pue"] is not None:
+        yield Headline(
+            f"PUE{assumed}",
+            f"{summary['pue']:.2f}",
+            f"With cooling and losses, the facility used an estimated {energy(summary['facility_energy_j'])}.",
+        )
+    metered = "the equipment's electricity" if summary["pue"] is None else "all electricity, cooling included"
+    if (cost := summary["cost"]) is not None:
+        value = f"{cost:,.2f}" if abs(cost) >= 0.1 or not cost else f"{cost:.2g}"
+        yield Headline(f"Cost{assumed}", value, f"For {metered}, in the currency of the price.")
+    if summary["co2_g"] is not None:
+        yield Headline(f"CO2{assumed}", mass(summary["co2_g"]), f"Emitted to generate {metered}.")

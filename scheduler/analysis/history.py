@@ -1,0 +1,115 @@
+"""What happened to each job, read from the schedule's tables alone."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from scheduler.analysis.requests import Requests
+from scheduler.energy.hardware import Hardware, Pieces
+from scheduler.energy.ranges import Flags, Floats, Ints, floats, ints, sums
+from scheduler.model.scenario import Scenario
+from scheduler.model.schedule import HOLDING, Schedule
+
+
+def _is(column: pl.Series, *values: str) -> Flags:
+    return column.is_in(values).fill_null(False).to_numpy()
+
+
+class History:
+    """`job`, `start` and `end` have an entry for each segment."""
+
+    def __init__(self, scenario: Scenario, schedule: Schedule) -> None:
+        self.scenario, self.schedule, self.settings = scenario, schedule, scenario.settings
+        self.jobs = scenario.workload.jobs
+        self.asked = Requests(self.jobs)
+        self.hardware = Hardware(scenario.inventory)
+        segments = schedule.segments
+        self.job = ints(segments["job"])
+        self.start, self.end = floats(segments["start_s"]), floats(segments["end_s"])
+        self.runs, self.holding = self.kind("run"), self.kind(*HOLDING)
+
+    def kind(self, *kinds: str) -> Flags:
+        return _is(self.schedule.segments["kind"], *kinds)
+
+    def outcome(self, *outcomes: str) -> Flags:
+        return _is(self.schedule.segments["outcome"], *outcomes)
+
+    def state(self, *states: str) -> Flags:
+        return _is(self.schedule.outcomes["state"], *states)
+
+    def per_job(self, values: Floats | Flags) -> Floats:
+        """A figure of each segment, summed for each job."""
+        return sums(self.job, values, len(self.jobs))
+
+    def extreme(self, pick: np.ufunc, values: Floats, segments: Flags) -> Floats:
+        """For each job, np.fmin or np.fmax of a figure over those segments; NaN if it has none."""
+        found = np.full(len(self.jobs), np.nan)
+        pick.at(found, self.job[segments], values[segments])
+        return found
+
+    @cached_property
+    def first_start(self) -> Floats:
+        return self.extreme(np.fmin, self.start, self.runs)
+
+    @cached_property
+    def last_run_end(self) -> Floats:
+        return self.extreme(np.fmax, self.end, self.runs)
+
+    @cached_property
+    def last_end(self) -> Floats:
+        """When each job let go of its nodes, which is after its shutdown."""
+        return self.extreme(np.fmax, self.end, self.holding)
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """First submission and last end. They are equal if nothing ran."""
+        first = float(self.asked.submit_s.min()) if self.jobs else 0.0
+        return first, float(self.end[self.holding].max(initial=first))
+
+    @cached_property
+    def times(self) -> Floats:
+        """Every moment of the span at which a load or a node's state changes."""
+        tables = (self.schedule.loads, self.schedule.node_states)
+        changes = [floats(table[name]) for table in tables for name in ("start_s", "end_s")]
+        return np.unique(np.concatenate([self.span, *changes]).clip(*self.span))
+
+    @cached_property
+    def steps(self) -> tuple[Ints, Ints]:
+        """Where each holding segment's start and end are in `times`."""
+        return np.searchsorted(self.times, self.start), np.searchsorted(self.times, self.end)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return self.hardware.pieces(self.schedule.holds)
+
+    def in_turn(self, segments: Flags) -> tuple[Ints, Ints]:
+        """Among those segments, each that has a successor in its job, and that successor."""
+        rows = np.flatnonzero(segments & (self.per_job(segments) > 1)[self.job])
+        rows = rows[np.lexsort((self.end[rows], self.start[rows], self.job[rows]))]
+        same = self.job[rows[:-1]] == self.job[rows[1:]]
+        return rows[:-1][same], rows[1:][same]
+
+    @cached_property
+    def resumptions(self) -> tuple[Ints, Ints]:
+        """Each suspended run, and the run that took it up."""
+        before, after = self.in_turn(self.runs)
+        suspended = self.outcome("suspended")[before]
+        return before[suspended], after[suspended]
+
+    @cached_property
+    def migrations(self) -> Ints:
+        """The runs that took up a suspended one on other nodes."""
+        before, after = self.resumptions
+        nodes = self.node_sets(np.append(before, after))
+        return after[np.array([nodes[a] != nodes[b] for a, b in zip(before, after, strict=True)], dtype=bool)]
+
+    def node_sets(self, segments: Ints) -> dict[int, int]:
+        """The nodes of each of these segments, a bit for each."""
+        holds = self.schedule.holds
+        holds = holds.filter(np.isin(ints(holds["segment"]), segments))
+        sets: dict[int, int] = defaultdict(int)
+        for segment, first, end in holds.select("segment", "first_node", "end_node").iter_rows():
+            sets[segment] |= (1 << end) - (1 << first)
+        return sets

@@ -1,0 +1,127 @@
+"""The figures of a result's summary. Unknown is None. docs/outputs.md defines each."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from scheduler.analysis.history import History
+from scheduler.energy.account import Account
+from scheduler.energy.prices import JOULES_A_KWH, rates
+from scheduler.energy.ranges import floats, ints
+from scheduler.model.schedule import State
+
+Figures = dict[str, Any]
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def of_jobs(jobs: pl.DataFrame) -> Figures:
+    state, wait, lateness = pl.col("state"), pl.col("wait_s"), pl.col("lateness_s")
+    return jobs.select(
+        jobs=pl.len(),
+        **{name: (state == name).sum() for name in State.categories},
+        mean_wait_s=wait.mean(),
+        median_wait_s=wait.median(),
+        **{f"p{rank}_wait_s": wait.quantile(rank / 100, "linear") for rank in (90, 95, 99)},
+        max_wait_s=wait.max(),
+        mean_recorded_wait_s=pl.col("recorded_wait_s").filter(wait.is_not_null()).mean(),
+        mean_turnaround_s=pl.col("turnaround_s").mean(),
+        mean_bounded_slowdown=pl.col("bounded_slowdown").mean(),
+        late_jobs=(lateness > 1e-6).sum(),
+        mean_lateness_s=lateness.mean(),
+        mean_tardiness_s=lateness.clip(0).mean(),
+        preemptions=pl.col("preemptions").sum(),
+        lost_s=pl.col("lost_s").sum(),
+        lost_core_s=(pl.col("lost_s") * pl.col("cores")).sum(),
+    ).row(0, named=True)
+
+
+def of_kinds(jobs: pl.DataFrame) -> dict[str, Figures]:
+    """Haizea's statistics, for each kind of job that the workload has."""
+    state = pl.col("state")
+    figures = [
+        pl.len().alias("jobs"),
+        (state != "rejected").sum().alias("accepted"),
+        (state == "rejected").sum().alias("rejected"),
+        (state == "done").sum().alias("done"),
+        pl.col("wait_s", "bounded_slowdown").mean().name.prefix("mean_"),
+        pl.col("end_s").max().alias("last_end_s"),
+    ]
+    # Not a group_by, whose threads add in an order that varies: equal runs must give equal digits.
+    return {
+        kind: jobs.select("kind", "state", "wait_s", "bounded_slowdown", "end_s")
+        .filter(kind=kind)
+        .select(figures)
+        .row(0, named=True)
+        for kind in sorted(jobs["kind"].unique())
+    }
+
+
+def of_site(history: History, usage: pl.DataFrame) -> Figures:
+    site, asked, loads = history.scenario.inventory, history.asked, history.schedule.loads
+    first, last = history.span
+    length = last - first
+    seconds = (history.end - history.start) * history.holding
+    core_s = seconds * asked.total(asked.cores)[history.job]
+    gpus = asked.total(asked.gpus)[history.job]
+    used_gpu_s = floats((loads["end_s"] - loads["start_s"]) * loads["gpu"]) * gpus[ints(loads["segment"])]
+    waiting = floats(usage["waiting"])
+    return {
+        "nodes": site.nodes,
+        "cores": site.cores,
+        "gpus": site.gpus,
+        "first_submit_s": first if history.jobs else None,
+        "last_end_s": last if history.runs.any() else None,
+        "makespan_s": length,
+        "utilization": _ratio(core_s.sum(), site.cores * length),
+        "run_utilization": _ratio(core_s[history.runs].sum(), site.cores * length),
+        "gpu_utilization": _ratio((seconds * gpus).sum(), site.gpus * length),
+        "gpu_load": _ratio(used_gpu_s.sum(), site.gpus * length),
+        "mean_queue_length": _ratio((waiting[:-1] * np.diff(floats(usage["time_s"]))).sum(), length),
+        "max_queue_length": int(waiting.max()),
+        "suspensions": int(history.outcome("suspended").sum()),
+        "requeues": int(history.outcome("requeued").sum()),
+        "migrations": len(history.migrations),
+    }
+
+
+def of_energy(history: History, account: Account) -> Figures:
+    scenario, power = history.scenario, account.power
+    times = floats(power["time_s"])
+    energy = account.joules("total_w")
+    facility = energy + account.joules("facility_w") if scenario.site.cooling else None
+    metered = floats(power["total_w"] + power["facility_w"])[:-1]
+    cost, co2 = (
+        rate and float((metered * rate.integral(times[:-1], times[1:])).sum() / JOULES_A_KWH)
+        for rate in (rates(scenario, "cost"), rates(scenario, "co2"))
+    )
+    return {
+        "energy_j": energy,
+        "jobs_energy_j": float(account.jobs_j.sum()),
+        "idle_energy_j": account.idle_j,
+        "overhead_energy_j": account.enclosures_j + account.transitions_j,
+        "gpu_energy_j": account.joules("gpus_w") if scenario.inventory.gpus else None,
+        "mean_power_w": _ratio(energy, times[-1] - times[0]),
+        "peak_power_w": power["total_w"].max() if len(times) > 1 else None,
+        "facility_energy_j": facility,
+        "pue": None if facility is None else _ratio(facility, energy),
+        "cost": cost,
+        "co2_g": co2,
+        "assumed": list(scenario.assumed),
+    }
+
+
+def of_workflows(history: History, paths: list[list[int]]) -> Figures:
+    """The longest of the critical paths."""
+
+    def length(path: list[int]) -> float:
+        return float(history.last_end[path[-1]] - history.first_start[path[0]])
+
+    path = max(paths, key=length, default=None)
+    return {
+        "critical_path": path and [history.jobs[row].id for row in path],
+        "critical_path_s": path and length(path),
+    }

@@ -1,0 +1,79 @@
+"""The result's tables of jobs and of usage over time."""
+
+from operator import attrgetter
+
+import numpy as np
+import polars as pl
+
+from scheduler.analysis.history import History
+from scheduler.energy.ranges import Floats, cover, floats
+from scheduler.model.result import JOBS, USAGE
+
+SHORTEST_RUN_S = 10  # In the bounded slowdown, so that very short jobs do not rule its mean.
+
+
+def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
+    asked, outcomes = history.asked, history.schedule.outcomes
+    start, end = history.first_start, history.last_end
+    seconds = (history.end - history.start) * history.runs
+    unknown = np.where(np.isnan(start), np.nan, 0)  # Added to figures that only a job that ran has.
+    run, lost = history.per_job(seconds), history.per_job(seconds * history.outcome("requeued"))
+    due = np.fmin(asked.numbers("due_s"), asked.deadline_s)
+    numbers = {
+        "submit_s": asked.submit_s,
+        "start_s": start,
+        "end_s": end,
+        "wait_s": start - asked.submit_s,
+        "energy_j": energy_j + unknown,
+        "run_s": run + unknown,
+        "turnaround_s": end - asked.submit_s,
+        "bounded_slowdown": np.maximum(1, (end - asked.submit_s) / np.maximum(run - lost, SHORTEST_RUN_S)),
+        "limit_s": asked.limit_s,
+        "cores": asked.total(asked.cores),
+        "memory_mb": asked.total(asked.memory_mb),
+        "gpus": asked.total(asked.gpus),
+        "due_s": due,
+        "lateness_s": history.last_run_end - due,
+        "preemptions": history.per_job(history.outcome("suspended", "requeued")),
+        "lost_s": lost + unknown,
+        "recorded_wait_s": asked.numbers("recorded_start_s") - asked.submit_s,
+    }
+    kind = np.select([asked.start_s >= 0, asked.deadline_s >= 0, asked.immediate], [1, 2, 3], 0)
+    columns = [
+        *(pl.Series(name, values, nan_to_null=True) for name, values in numbers.items()),
+        *(
+            pl.Series(name, list(map(attrgetter(name.removeprefix("job_")), history.jobs)), pl.String)
+            for name in ("job_id", "user", "queue", "name")
+        ),
+        pl.Series("kind", ["best-effort", "reservation", "deadline", "immediate"]).gather(kind),
+        *outcomes.get_columns(),
+    ]
+    return pl.DataFrame(columns).select(JOBS.names()).cast(JOBS)
+
+
+def usage_table(history: History) -> pl.DataFrame:
+    """A job waits from when it may start until it ends, whenever it holds nothing."""
+    asked, held = history.asked, history.holding
+    ran = ~np.isnan(history.first_start)
+    ready = np.fmax(np.fmax(asked.submit_s, asked.start_s), floats(history.schedule.outcomes["ready_s"]))
+    ready = np.minimum(ready, history.first_start)[ran]
+    times = np.unique(np.concatenate([history.span, ready, history.start[held], history.end[held]]))
+    since, until = np.searchsorted(times, history.start[held]), np.searchsorted(times, history.end[held])
+
+    def total(values: Floats) -> Floats:
+        return cover(since, until, values[held], len(times))
+
+    present = cover(
+        np.searchsorted(times, ready),
+        np.searchsorted(times, history.last_end[ran]),
+        np.ones(len(ready)),
+        len(times),
+    )
+    columns = {
+        "time_s": times,
+        "cores": total(asked.total(asked.cores)[history.job]),
+        "gpus": total(asked.total(asked.gpus)[history.job]),
+        "running": total(history.runs.astype(np.float64)),
+        "waiting": present - total(np.ones(len(held))),
+    }
+    return pl.DataFrame(columns).cast(USAGE)

@@ -1,0 +1,75 @@
+"""A result as files: a Parquet file for each table, and a manifest for the rest."""
+
+import io
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from scheduler.model.errors import InputError
+from scheduler.model.result import Result
+from scheduler.model.schedule import Schedule
+from scheduler.model.settings import Settings
+from scheduler.model.site import Site
+from scheduler.model.tariff import Tariff
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_TABLES = ("jobs", "power", "usage", "nodes", "dependencies")
+_SCHEDULE = tuple(field.name for field in fields(Schedule))
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+class _Manifest(_Version):
+    version: str
+    summary: dict[str, Any]
+    site: Site
+    settings: dict[str, Any]
+    tariff: Tariff | None
+    assumed: tuple[str, ...]
+    notes: tuple[str, ...]
+    audit: tuple[str, ...]
+
+
+_AS_THEY_ARE = [name for name in _Manifest.__struct_fields__ if name not in ("format_version", "settings")]
+
+
+def dump(result: Result) -> dict[str, bytes]:
+    """File names and contents. The manifest is last: written in this order, it marks a whole result."""
+    tables = {name: getattr(result, name) for name in _TABLES}
+    tables |= {name: getattr(result.schedule, name) for name in _SCHEDULE}
+    files = {}
+    for name, table in tables.items():
+        buffer = io.BytesIO()
+        table.write_parquet(buffer, compression="lz4", statistics=False)
+        files[f"{name}.parquet"] = buffer.getvalue()
+    manifest = _Manifest(
+        format_version=FORMAT_VERSION,
+        settings=result.settings.model_dump(mode="json"),
+        **{name: getattr(result, name) for name in _AS_THEY_ARE},
+    )
+    return files | {MANIFEST: msgspec.json.encode(manifest)}
+
+
+def load(read: Callable[[str], bytes]) -> Result:
+    """`read` gives the contents of a file that `dump` named."""
+    text = read(MANIFEST)
+    found = msgspec.json.decode(text, type=_Version).format_version
+    if found != FORMAT_VERSION:
+        raise InputError(
+            f"this result is stored in format {found}, and this Rackcast reads format {FORMAT_VERSION}",
+            file=MANIFEST,
+        )
+    manifest = msgspec.json.decode(text, type=_Manifest)
+    tables: dict[str, Any] = {name: pl.read_parquet(read(f"{name}.parquet")) for name in _TABLES + _SCHEDULE}
+    return Result(
+        schedule=Schedule(**{name: tables.pop(name) for name in _SCHEDULE}),
+        settings=Settings.model_validate(manifest.settings),
+        **tables,
+        **{name: getattr(manifest, name) for name in _AS_THEY_ARE},
+    )
