@@ -1,0 +1,1 @@
+"""A finished run's page below its title bar."""

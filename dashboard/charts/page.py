@@ -1,0 +1,94 @@
+"""The result page's text. Its figures and its job table are fetched afterwards."""
+
+from typing import Any
+
+from dashboard.runs.models import Run
+from scheduler.analysis.headlines import headlines
+from scheduler.figures.catalogue import figures
+from scheduler.figures.gpus import gpu_choices
+from scheduler.figures.view import extent
+from scheduler.figures.workflow import MOST_LINKS
+from scheduler.model import units
+from scheduler.model.result import Result
+
+Facts = list[tuple[str, str]]
+
+
+def context(run: Run, key: str) -> dict[str, Any]:
+    result = run.result()
+    summary = result.summary
+    stacks = [("component", "Component"), ("rack", "Rack"), ("node", "Node")]
+    if not result.inventory.enclosures:
+        del stacks[1]
+    leases = set(summary["kinds"]) - {"best-effort"}
+    return {
+        "summary": summary,
+        "headlines": headlines(result),
+        "audit": result.audit,
+        "notes": result.notes,
+        "assumed": result.assumed,
+        "figures": dict.fromkeys(figures(result), True),
+        "extent": extent(result),
+        "choices": {
+            "rows": [("node", "Nodes"), ("job", "Jobs")],
+            "colour": [("user", "User"), ("state", "State"), ("wait", "Wait")],
+            "stack": stacks,
+            "metric": [
+                ("utilization", "Utilisation"),
+                ("memory", "Memory"),
+                ("power", "Power"),
+                ("temperature", "Temperature"),
+            ],
+        },
+        "states": [(state, summary[state]) for state in ("done", "killed", "rejected", "skipped")],
+        "assumed_air": any(span.node.fans is None for span in result.inventory.spans),
+        "hidden_links": max(0, len(result.dependencies) - MOST_LINKS),
+        "gpu_options": gpu_choices(result),
+        "energy_facts": _energy(result),
+        "gpu_facts": _gpus(summary) if "gpu_map" in figures(result) else [],
+        "lease_facts": _leases(summary)
+        if leases or summary["preemptions"] or result.settings.named_hosts
+        else [],
+    }
+
+
+def _known(*facts: tuple[str, Any, Any]) -> Facts:
+    return [(title, show(value)) for title, value, show in facts if value is not None]
+
+
+def _energy(result: Result) -> Facts:
+    summary, cooled = result.summary, result.site.cooling is not None
+    return _known(
+        ("Equipment", summary["energy_j"], units.energy),
+        ("With cooling (estimate)", summary["facility_energy_j"] if cooled else None, units.energy),
+        ("PUE (estimate)", summary["pue"], "{:.2f}".format),
+        ("Mean draw", summary["mean_power_w"], units.power),
+        ("Cost", summary["cost"], "{:,.2f}".format),
+        ("CO₂", summary["co2_g"], units.mass),
+    )
+
+
+def _gpus(summary: dict[str, Any]) -> Facts:
+    return _known(
+        ("GPUs", summary["gpus"], "{:,}".format),
+        ("Held by jobs", summary["gpu_utilization"], "{:.0%}".format),
+        ("Really used", summary["gpu_load"], "{:.0%}".format),
+        ("Energy", summary["gpu_energy_j"], units.energy),
+    )
+
+
+def _leases(summary: dict[str, Any]) -> Facts:
+    whole = "{:,}".format
+    return _known(
+        ("Cores in runs", summary["run_utilization"], "{:.1%}".format),
+        ("Mean queue length", summary["mean_queue_length"], "{:,.1f}".format),
+        ("Suspensions", summary["suspensions"], whole),
+        ("Migrations", summary["migrations"], whole),
+        ("Requeues", summary["requeues"], whole),
+        (
+            "Work lost to preemption",
+            summary["lost_core_s"],
+            lambda s: f"{s / 3600:,.1f} core-hours" if s else "None",
+        ),
+        ("Most disk on a host", summary["peak_disk_mb"] or None, units.memory),
+    )

@@ -1,0 +1,106 @@
+"""One page of the job table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import polars as pl
+from django.core.paginator import Paginator
+from pydantic import Field
+
+from scheduler.figures.memo import per_result
+from scheduler.figures.style import clock
+from scheduler.figures.view import Choices
+from scheduler.model import units
+from scheduler.model.result import Result
+
+PAGE = 20
+SEARCHED = ("job_id", "name", "user", "queue", "kind")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    title: str
+    show: Callable[[Any], str] = str
+    optional: bool = False  # Left out where no job has anything in it.
+
+    @property
+    def numeric(self) -> bool:
+        return self.show is not str
+
+
+COLUMNS = (
+    Column("job_id", "Job"),
+    Column("name", "Name", optional=True),
+    Column("user", "User", optional=True),
+    Column("state", "State"),
+    Column("cores", "Cores", "{:,.10g}".format),
+    Column("gpus", "GPUs", "{:,.10g}".format, optional=True),
+    Column("submit_s", "Submitted", clock),
+    Column("start_s", "Started", clock),
+    Column("wait_s", "Waited", units.duration),
+    Column("run_s", "Ran", units.duration),
+    Column("limit_s", "Limit", units.duration, optional=True),
+    Column("energy_j", "Energy", units.energy),
+)
+
+
+class Query(Choices):
+    q: str = ""
+    state: Literal["", "done", "killed", "rejected", "skipped"] = ""
+    sort: str = "submit_s"  # A column's name, after a minus for largest first.
+    page: Annotated[int, Field(ge=1)] = 1
+
+
+def context(result: Result, query: Query) -> dict[str, Any]:
+    columns = _columns(result)
+    names = [column.name for column in columns]
+    sort = query.sort if query.sort.removeprefix("-") in names else Query().sort
+    by, descending = sort.removeprefix("-"), sort.startswith("-")
+    order = _order(result, by, descending)
+    if query.q.strip() or query.state:
+        order = order.filter(result.jobs.select(_matches(query)).to_series().gather(order))
+    page = Paginator(range(len(order)), PAGE).get_page(query.page)
+    jobs = result.jobs[order[(page.number - 1) * PAGE : page.number * PAGE]]
+    return {
+        "columns": columns,
+        "assumed": result.assumed,
+        "by": by,
+        "descending": descending,
+        "page": page,
+        "rows": [
+            [
+                (column, "" if value is None else column.show(value))
+                for column, value in zip(columns, job, strict=True)
+            ]
+            for job in jobs.select(names).iter_rows()
+        ],
+    }
+
+
+def _matches(query: Query) -> pl.Expr:
+    wanted = pl.col("state") == query.state if query.state else pl.lit(True)
+    if text := query.q.strip():
+        wanted &= pl.any_horizontal(pl.col(SEARCHED).str.contains_any([text], ascii_case_insensitive=True))
+    return wanted.fill_null(False)
+
+
+@per_result
+def _columns(result: Result) -> list[Column]:
+    return [
+        column
+        for column in COLUMNS
+        if not column.optional or (result.jobs[column.name] != (0 if column.numeric else "")).any()
+    ]
+
+
+@per_result
+def _order(result: Result, by: str, descending: bool) -> pl.Series:
+    keys = [pl.col(by)]
+    if result.jobs.schema[by] == pl.String:
+        # Ids and users are often numbers, and 9 comes before 10.
+        numbers = result.jobs[by].cast(pl.Int64, strict=False)
+        keys = [pl.lit(numbers), *(keys if numbers.has_nulls() else [])]
+    order = pl.arg_sort_by(keys, descending=descending, nulls_last=True, maintain_order=True)
+    return result.jobs.select(order).to_series()

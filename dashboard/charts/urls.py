@@ -1,0 +1,12 @@
+"""Included under both a run's own address and its share link, so the page's links are relative."""
+
+from django.urls import path
+
+from dashboard.charts import views
+
+urlpatterns = [
+    path("figures/<slug:name>", views.figure),
+    path("table", views.job_table),
+    path("job", views.job_panel),
+    *(path(name, views.download, {"name": name}) for name in views.DOWNLOADS),
+]

@@ -1,0 +1,187 @@
+"""The rectangles of a Gantt chart, as tables: job, segment, mark, x0, x1 (seconds), y0, y1 (rows)."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from scheduler.energy.window import Window
+from scheduler.figures.memo import per_result
+from scheduler.figures.view import View
+from scheduler.model.result import Result
+
+
+class Mark(IntEnum):
+    """What a rectangle stands for, from the back of the picture to the front."""
+
+    UNUSED = 0
+    HELD = 1
+    WAIT = 2
+    OFF = 3
+    TRANSITION = 4
+    RUN = 5
+    RESERVATION = 6
+    LOST = 7
+    SLOWED = 8
+    SUSPEND = 9
+    RESUME = 10
+    SHUTDOWN = 11
+    MIGRATE = 12
+    TRANSFER = 13
+    REFUSED = 14
+
+
+OVERHEADS = (Mark.SUSPEND, Mark.RESUME, Mark.SHUTDOWN, Mark.MIGRATE, Mark.TRANSFER)
+STRIP = 0.3  # Data on its way holds no cores, so it takes a strip of the row and hides nothing.
+_TIMES = pl.Schema(
+    {"job": pl.Int32(), "segment": pl.Int32(), "mark": pl.UInt8(), "x0": pl.Float64(), "x1": pl.Float64()}
+)
+_PLACED = pl.Schema({**_TIMES, "y0": pl.Float32(), "y1": pl.Float32()})
+_MOVES_DATA = pl.col("mark").is_in([Mark.MIGRATE.value, Mark.TRANSFER.value])
+
+
+def _table(frame: pl.DataFrame, schema: pl.Schema, /, **columns: Any) -> pl.DataFrame:
+    return frame.with_columns(**columns).select(pl.col(name).cast(kind) for name, kind in schema.items())
+
+
+def _segments(result: Result) -> pl.DataFrame:
+    """A row for each segment, in their order."""
+    segments = result.schedule.segments.with_row_index("segment")
+    reserved = pl.lit(result.jobs["kind"] == "reservation").gather(pl.col("job"))
+    mark = (
+        pl.when(pl.col("outcome") == "requeued")
+        .then(Mark.LOST.value)
+        .when(pl.col("kind") == "run")
+        .then(pl.when(reserved).then(Mark.RESERVATION.value).otherwise(Mark.RUN.value))
+    )
+    for overhead in OVERHEADS:
+        mark = mark.when(pl.col("kind") == overhead.name.lower()).then(overhead.value)
+    return _table(segments, _TIMES, mark=mark, x0="start_s", x1="end_s")
+
+
+def _slowed(result: Result) -> pl.DataFrame:
+    loads = result.schedule.loads.filter(pl.col("pstate") > 0, pl.col("work_s") > 0)
+    job = result.schedule.segments["job"].gather(loads["segment"])
+    return _table(loads, _TIMES, job=job, mark=Mark.SLOWED.value, x0="start_s", x1="end_s")
+
+
+def _unused(result: Result) -> pl.DataFrame:
+    early = result.schedule.segments.with_row_index("segment").filter(pl.col("unused_s") > 0)
+    return _table(early, _TIMES, mark=Mark.UNUSED.value, x0="end_s", x1=pl.col("end_s") + pl.col("unused_s"))
+
+
+def _holds(result: Result) -> pl.DataFrame:
+    """Each node is one row high, whatever its size, and a job covers its cores' part of that."""
+    holds, edges = result.schedule.holds, result.inventory.core_edges
+
+    def row(node: np.ndarray, core: str) -> np.ndarray:
+        low = edges[node]
+        return np.asarray(node + (holds[core].to_numpy() - low) / (edges[node + 1] - low), np.float32)
+
+    placed = holds.select(
+        "segment",
+        y0=row(holds["first_node"].to_numpy(), "first_core"),
+        y1=row(holds["end_node"].to_numpy() - 1, "end_core"),
+    )
+    coreless = holds.filter(pl.col("first_core").is_null())
+    if coreless.is_empty():
+        return placed
+    node = pl.int_ranges("first_node", "end_node").cast(pl.List(pl.Float32))
+    strips = coreless.select("segment", y0=node).explode("y0").with_columns(y1=pl.col("y0") + STRIP)
+    return pl.concat([placed.filter(pl.col("y0").is_not_nan()), strips])
+
+
+@per_result
+def _on_nodes(result: Result) -> pl.DataFrame:
+    holds = _holds(result)
+    spells = result.schedule.node_states
+    mark = pl.when(pl.col("target").is_null()).then(Mark.OFF.value).otherwise(Mark.TRANSITION.value)
+    nobody = pl.lit(None)
+    parts = [
+        _segments(result)[holds["segment"]].hstack(holds.drop("segment")),
+        _slowed(result).join(holds, "segment"),
+        # `segment` is the row of node_states here.
+        _table(
+            spells.with_row_index("segment"),
+            _PLACED,
+            job=nobody,
+            mark=mark,
+            x0="start_s",
+            x1="end_s",
+            y0="node",
+            y1=pl.col("node") + 1,
+        ),
+    ]
+    return pl.concat(parts)
+
+
+@per_result
+def _of_jobs(result: Result) -> pl.DataFrame:
+    jobs = result.jobs.with_row_index("job").with_columns(segment=None)
+    ran = jobs.filter(pl.col("start_s").is_not_null())
+    ready = pl.col("ready_s").fill_null(pl.col("submit_s")).clip("submit_s", "start_s")
+    # A reservation does not queue: it is booked for later.
+    ready = pl.when(pl.col("kind") == "reservation").then("start_s").otherwise(ready)
+    segments = _segments(result)
+    paused = (
+        segments.filter(~_MOVES_DATA, pl.lit(result.jobs["preemptions"] > 0).gather(pl.col("job")))
+        .with_columns(again=pl.col("x0").shift(-1).over("job"))
+        .pipe(_table, _TIMES, segment=None, mark=Mark.WAIT.value, x0="x1", x1="again")
+    )
+    waits = pl.concat(
+        [
+            _table(ran, _TIMES, mark=Mark.HELD.value, x0="submit_s", x1=ready),
+            _table(ran, _TIMES, mark=Mark.WAIT.value, x0=ready, x1="start_s"),
+            paused,
+        ]
+    ).filter(pl.col("x1") > pl.col("x0"))
+    never = jobs.filter(pl.col("start_s").is_null())
+    refused = _table(never, _TIMES, mark=Mark.REFUSED.value, x0="submit_s", x1="submit_s")
+    return pl.concat([segments, _slowed(result), waits, refused])
+
+
+@per_result
+def _by_arrival(result: Result) -> pl.DataFrame:
+    last = pl.coalesce("end_s", "submit_s")
+    return result.jobs.with_row_index("job").select("job", "submit_s", last=last).sort("submit_s", "job")
+
+
+def job_rows(result: Result, window: Window) -> pl.Series:
+    """The jobs that are in the system during the window, in order of arrival."""
+    present = (pl.col("submit_s") <= window.end_s) & (pl.col("last") >= window.start_s)
+    return _by_arrival(result).filter(present)["job"]
+
+
+def _during(blocks: pl.DataFrame, window: Window) -> pl.DataFrame:
+    return blocks.filter(pl.col("x0") <= window.end_s, pl.col("x1") >= window.start_s)
+
+
+def visible(result: Result, view: View, room: int) -> pl.DataFrame:
+    """The rectangles in view. Unused requests lie under other jobs, so come only if all fit in `room`."""
+    window = view.window(result)
+    blocks = _during(_of_jobs(result) if view.rows == "job" else _on_nodes(result), window)
+    first, end = view.nodes(result)
+    in_view = (pl.col("y0") < end) & (pl.col("y1") > first)
+    if view.rows == "node":
+        blocks = blocks.filter(in_view)
+    unused = _during(_unused(result), window) if len(blocks) <= room else pl.DataFrame(schema=_TIMES)
+    if view.rows == "node":
+        runs = _on_nodes(result).filter(pl.col("segment").is_in(unused["segment"].implode()), in_view)
+        runs = runs.filter(pl.col("mark").is_in([Mark.RUN.value, Mark.RESERVATION.value]))
+        unused = unused.join(runs.select("segment", "y0", "y1"), "segment")
+    if len(blocks) + len(unused) <= room:
+        blocks = pl.concat([unused, blocks])
+    return _in_job_rows(blocks, job_rows(result, window), len(result.jobs)) if view.rows == "job" else blocks
+
+
+def _in_job_rows(blocks: pl.DataFrame, jobs: pl.Series, count: int) -> pl.DataFrame:
+    rows = np.full(count, np.nan, np.float32)
+    rows[jobs.to_numpy()] = np.arange(len(jobs))
+    row = pl.col("y0")
+    roomy = len(jobs) <= 150
+    waiting = pl.col("mark").is_in([Mark.HELD.value, Mark.WAIT.value])
+    inset = pl.when(waiting).then(0.3 * roomy).otherwise(0.1 * roomy)
+    end = pl.when(_MOVES_DATA).then(row + inset + STRIP).otherwise(row + 1 - inset)
+    placed = blocks.with_columns(y0=rows[blocks["job"].to_numpy()]).filter(row.is_not_nan())
+    return _table(placed, _PLACED, y0=row + inset, y1=end)

@@ -1,0 +1,246 @@
+"""The schedule: who ran where, or who waited and ran when."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from scheduler.energy.window import Window
+from scheduler.figures import coverage, style
+from scheduler.figures.blocks import Mark, job_rows, visible
+from scheduler.figures.colouring import Colouring, colouring
+from scheduler.figures.marks import IN_JOB_COLOUR, NAMES, SIGNS, hover_texts, look
+from scheduler.figures.places import find_job
+from scheduler.figures.style import Figure, Trace
+from scheduler.figures.view import View
+from scheduler.model.result import Result
+
+MOST_BARS = 3000
+MOST_SIGNS = 300
+FEW_ROWS = 48  # Up to here every row can be told apart, and a drag zooms in time only.
+
+
+@dataclass(frozen=True)
+class _Canvas:
+    window: Window
+    first: int
+    end: int
+    jobs: pl.Series | None  # Each row's job, when the rows are jobs.
+
+    @classmethod
+    def of(cls, result: Result, view: View) -> "_Canvas":
+        window = view.window(result)
+        if view.rows == "node":
+            return cls(window, *view.nodes(result), None)
+        jobs = job_rows(result, window)
+        return cls(window, 0, max(1, len(jobs)), jobs)
+
+    @property
+    def rows(self) -> int:
+        return self.end - self.first
+
+    @property
+    def height(self) -> int:
+        return min(max(36 * self.rows, 160), 440 if self.jobs is None else 560)
+
+    @property
+    def pixel(self) -> tuple[float, float]:
+        """In seconds and in rows."""
+        return (self.window.end_s - self.window.start_s) / self.window.pixels, self.rows / self.height
+
+
+def gantt(result: Result, view: View) -> Figure:
+    canvas = _Canvas.of(result, view)
+    blocks = visible(result, view, MOST_BARS)
+    colours = colouring(result, view.colour)
+    job, mark = blocks["job"].fill_null(0).to_numpy(), blocks["mark"].to_numpy()
+    coloured = (mark >= min(IN_JOB_COLOUR)) & (mark <= max(IN_JOB_COLOUR))
+    blocks = blocks.with_columns(shade=colours.of_job[job] * coloured)
+    as_bars = len(blocks) <= MOST_BARS
+    if as_bars:
+        traces = _bars(result, view, canvas, blocks, colours)
+    else:
+        traces = [_image(view, canvas, blocks, colours)]
+    traces += _outline(view, canvas, blocks, find_job(result, view.job))
+    legend = _legend(view, blocks, colours, as_bars)
+    return {"data": traces + legend, "layout": _layout(result, view, canvas, legend, as_bars)}
+
+
+def job_at(result: Result, view: View, time_s: float, row: float) -> int | None:
+    """The job at that point of the chart, or of the nearest within three pixels."""
+    canvas = _Canvas.of(result, view)
+    if canvas.jobs is not None:
+        blocks = visible(result, view, 0)
+    else:
+        reach = 3 * canvas.pixel[0]
+        blocks = visible(result, view.model_copy(update={"start": time_s - reach, "end": time_s + reach}), 0)
+    gaps = [
+        pl.max_horizontal(pl.col(low) - at, at - pl.col(high), 0) / size
+        for low, high, at, size in zip(("x0", "y0"), ("x1", "y1"), (time_s, row), canvas.pixel, strict=True)
+    ]
+    near = blocks.with_columns(gap=gaps[0] + gaps[1]).filter(pl.col("gap") <= 3).drop_nulls("job")
+    return int(near.sort("gap", "mark")["job"][0]) if len(near) else None
+
+
+def _clipped(canvas: _Canvas, blocks: pl.DataFrame) -> pl.DataFrame:
+    """Cut just outside the view: a label then stays in sight, and no bar ends at infinity."""
+    slack = 2 * canvas.pixel[0]
+    return blocks.with_columns(
+        pl.col("x0", "x1").clip(canvas.window.start_s - slack, canvas.window.end_s + slack),
+        pl.col("y0", "y1").cast(pl.Float64).clip(canvas.first, canvas.end),
+    )
+
+
+def _rectangles(blocks: pl.DataFrame) -> Trace:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "base": blocks["x0"].round(4).to_list(),
+        "x": (blocks["x1"] - blocks["x0"]).round(4).to_list(),
+        "y": ((blocks["y0"] + blocks["y1"]) / 2).round(4).to_list(),
+        "width": (blocks["y1"] - blocks["y0"]).round(4).to_list(),
+        "showlegend": False,
+    }
+
+
+def _bars(
+    result: Result, view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring
+) -> list[Trace]:
+    theme = style.theme(view)
+    blocks = blocks.with_columns(
+        text=pl.Series(hover_texts(result, blocks), dtype=pl.String),
+        id=result.jobs["job_id"].gather(blocks["job"]),
+    )
+    blocks = _clipped(canvas, blocks).with_columns(
+        wide=(pl.col("x1") - pl.col("x0")) / canvas.pixel[0],
+        high=(pl.col("y1") - pl.col("y0")) / canvas.pixel[1],
+    )
+    traces, signs = [], []
+    for (number, shade), part in sorted(blocks.partition_by("mark", "shade", as_dict=True).items()):
+        mark = Mark(number)
+        looks = look(mark, theme, colours.colours[shade])
+        pointer = {
+            "name": NAMES[mark],
+            "hovertext": part["text"].to_list(),
+            "customdata": part["id"].to_list(),
+            # Under and over a run lie marks of the same or another job, and the run should answer.
+            "hoverinfo": "skip" if mark == Mark.UNUSED and canvas.jobs is None else "text",
+        }
+        trace: Trace = _rectangles(part) | pointer | {"marker": looks.marker(theme.paper, 0)}
+        # A gap between neighbours would wipe out a thin bar; an outline of its own colour keeps it in sight.
+        roomy = ((part["wide"] > 4) & (part["high"] > 4)).to_list()
+        if mark not in (Mark.SLOWED, Mark.UNUSED):
+            outlines = [theme.paper if large else looks.colour for large in roomy]
+            trace["marker"]["line"] = {"color": outlines, "width": [1 if large else 0.4 for large in roomy]}
+        if mark == Mark.RUN and canvas.jobs is None:
+            trace |= _captions(part)
+        traces.append(trace)
+        if mark in SIGNS and (len(part) <= MOST_SIGNS or mark == Mark.REFUSED):
+            middles = {"x": ((part["x0"] + part["x1"]) / 2).to_list(), "y": trace["y"]}
+            signs.append(_sign(view, mark) | pointer | middles | {"showlegend": False})
+    return traces + signs
+
+
+def _captions(blocks: pl.DataFrame) -> Trace:
+    """Each job's id on its bar, where it fits."""
+    captions = [
+        style.label(job) if high >= 14 and wide >= 7 * len(job) + 10 else ""
+        for job, wide, high in blocks.select("id", "wide", "high").iter_rows()
+    ]
+    return {
+        "text": captions,
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "textangle": 0,
+        "constraintext": "none",
+        "textfont": {"size": 11, "color": "#0b1016"},
+    }
+
+
+def _sign(view: View, mark: Mark) -> Trace:
+    theme = style.theme(view)
+    marker = {
+        "symbol": SIGNS[mark],
+        "size": 9,
+        "color": look(mark, theme).colour,
+        "line": {"color": theme.paper, "width": 1},
+    }
+    return {"type": "scatter", "mode": "markers", "name": NAMES[mark], "marker": marker}
+
+
+def _image(view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring) -> Trace:
+    theme, (seconds, rows), window = style.theme(view), canvas.pixel, canvas.window
+    others = [Mark(number) for number in blocks["mark"].unique() if number not in IN_JOB_COLOUR]
+    paints = colours.colours + [look(mark, theme).colour for mark in others]
+    offsets = np.zeros(len(Mark), np.uint8)
+    offsets[others] = np.arange(len(colours.colours), len(paints))
+    pixels = blocks.select(
+        ((pl.col("x0", "x1") - window.start_s) / seconds), (pl.col("y0", "y1") - canvas.first) / rows
+    )
+    x0, x1, y0, y1 = (column.to_numpy() for column in pixels)
+    paint = offsets[blocks["mark"].to_numpy()] + blocks["shade"].to_numpy()
+    covered = coverage.coverage(x0, x1, y0, y1, paint, (window.pixels, canvas.height, len(paints)))
+    return {
+        "type": "image",
+        "source": coverage.png(covered, paints),
+        "x0": window.start_s + seconds / 2,
+        "dx": seconds,
+        "y0": canvas.first + rows / 2,
+        "dy": rows,
+        "hovertemplate": "Click for the job here, or drag to zoom in<extra></extra>",
+    }
+
+
+def _outline(view: View, canvas: _Canvas, blocks: pl.DataFrame, job: int | None) -> list[Trace]:
+    if job is None:
+        return []
+    own = blocks.filter(pl.col("job") == job, ~pl.col("mark").is_in([Mark.UNUSED.value, Mark.SLOWED.value]))
+    marker = {"color": style.CLEAR, "line": {"color": style.theme(view).ink, "width": 2.5}}
+    outline = _rectangles(_clipped(canvas, own.head(MOST_BARS)))
+    return [outline | {"name": "Selected", "marker": marker, "hoverinfo": "skip"}]
+
+
+def _legend(view: View, blocks: pl.DataFrame, colours: Colouring, as_bars: bool) -> list[Trace]:
+    """Empty traces that name just what is in the picture."""
+    theme = style.theme(view)
+    runs = pl.col("mark").is_in([mark.value for mark in IN_JOB_COLOUR])
+    entries: list[Trace] = [
+        {"type": "bar", "name": colours.names[shade], "marker": {"color": colours.colours[shade]}}
+        for shade in blocks.select(pl.col("shade").filter(runs).unique().sort()).to_series()
+    ]
+    for mark in map(Mark, blocks["mark"].unique().sort()):
+        looks = look(mark, theme)
+        if mark == Mark.RUN or (mark in IN_JOB_COLOUR and not as_bars):
+            continue
+        if as_bars and mark in SIGNS:
+            entries.append(_sign(view, mark))
+            continue
+        if mark == Mark.SLOWED:
+            looks = type(looks)(style.NEUTRAL, looks.pattern, looks.ink) if as_bars else looks
+        marker = looks.marker(theme.faint, 1) if as_bars else {"color": looks.colour}
+        entries.append({"type": "bar", "name": NAMES[mark], "marker": marker})
+    return [entry | {"x": [None], "y": [None], "showlegend": True} for entry in entries]
+
+
+def _layout(
+    result: Result, view: View, canvas: _Canvas, legend: list[Trace], as_bars: bool
+) -> dict[str, Any]:
+    def name(row: int) -> str:
+        if canvas.jobs is None:
+            return result.inventory.names[row]
+        return str(result.jobs["job_id"][canvas.jobs[row]]) if len(canvas.jobs) else ""
+
+    yaxis = style.row_axis(view, canvas.first, canvas.end, canvas.height, name)
+    # An image would otherwise insist on square pixels.
+    yaxis |= {"scaleanchor": False, "fixedrange": canvas.jobs is not None or canvas.rows <= FEW_ROWS}
+    if canvas.jobs is None and canvas.rows <= FEW_ROWS:
+        lines = list(range(canvas.first, canvas.end + 1))
+        yaxis["minor"] = {"tickvals": lines, "showgrid": True, "gridcolor": style.theme(view).grid}
+    height = canvas.height + 28 + style.legend_height(view, legend)
+    start, end = canvas.window.start_s, canvas.window.end_s
+    period = " to ".join(style.moment(time, (end - start) / 50) for time in (start, end))
+    meta = {"drawn": "bars" if as_bars else "image", "period": period}
+    return style.time_layout(
+        view, canvas.window, height, yaxis=yaxis, barmode="overlay", showlegend=True, meta=meta
+    )

@@ -1,0 +1,129 @@
+"""How each kind of rectangle looks, and what the pointer says about it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from scheduler.figures.blocks import Mark
+from scheduler.figures.places import gpu_names, node_names
+from scheduler.figures.style import CLEAR, NEUTRAL, RED, Theme, clock, label
+from scheduler.model import units
+from scheduler.model.result import Result
+
+NAMES = {
+    Mark.UNUSED: "Requested, not used",
+    Mark.HELD: "Not yet due to start",
+    Mark.WAIT: "Waiting",
+    Mark.OFF: "Node powered down",
+    Mark.TRANSITION: "Node switching",
+    Mark.RUN: "Run",
+    Mark.RESERVATION: "Reservation",
+    Mark.LOST: "Work lost",
+    Mark.SLOWED: "Lower P-state",
+    Mark.SUSPEND: "Suspend",
+    Mark.RESUME: "Resume",
+    Mark.SHUTDOWN: "Shutdown",
+    Mark.MIGRATE: "Migrate",
+    Mark.TRANSFER: "Image transfer",
+    Mark.REFUSED: "Never ran",
+}
+# These often last less than a pixel, so each also gets a sign.
+SIGNS = {
+    Mark.SUSPEND: "triangle-down",
+    Mark.RESUME: "triangle-up",
+    Mark.SHUTDOWN: "square",
+    Mark.MIGRATE: "diamond",
+    Mark.TRANSFER: "circle",
+    Mark.REFUSED: "x",
+}
+IN_JOB_COLOUR = (Mark.RUN, Mark.RESERVATION, Mark.LOST)
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str  # All there is of it in a coverage image.
+    pattern: str = ""
+    ink: str = ""
+    hollow: bool = False
+
+    def marker(self, outline: str, width: float) -> dict[str, Any]:
+        fill = CLEAR if self.hollow else self.colour
+        marker: dict[str, Any] = {"color": fill, "line": {"color": outline, "width": width}}
+        if self.pattern:
+            marker["pattern"] = {
+                "shape": self.pattern,
+                "bgcolor": fill,
+                "fgcolor": self.ink,
+                "fgopacity": 0.75,
+                "size": 7,
+                "solidity": 0.22,
+            }
+        return marker
+
+
+def look(mark: Mark, theme: Theme, job_colour: str = NEUTRAL) -> Look:
+    return {
+        Mark.UNUSED: Look(theme.grid, "/", NEUTRAL, hollow=True),
+        Mark.HELD: Look(theme.grid, "|", NEUTRAL),
+        Mark.WAIT: Look(theme.faint),
+        Mark.OFF: Look(theme.faint),
+        Mark.TRANSITION: Look(theme.muted, "|", theme.paper),
+        Mark.RUN: Look(job_colour),
+        Mark.RESERVATION: Look(job_colour, "x", "#10151c"),
+        Mark.LOST: Look(job_colour, "\\", theme.paper),
+        Mark.SLOWED: Look(theme.ink, ".", "#10151c", hollow=True),
+        Mark.SUSPEND: Look(theme.ink),
+        Mark.RESUME: Look(theme.muted),
+        Mark.SHUTDOWN: Look("#8a6d4b"),
+        Mark.MIGRATE: Look("#aa3377"),
+        Mark.TRANSFER: Look("#0b7285"),
+        Mark.REFUSED: Look(RED),
+    }[mark]
+
+
+def count(amount: float, noun: str) -> str:
+    return f"{amount:,.10g} {noun}{'s' * (amount != 1)}"
+
+
+def hover_texts(result: Result, blocks: pl.DataFrame) -> list[str]:
+    of_jobs = blocks.drop_nulls("job")
+    segments = of_jobs["segment"].drop_nulls().unique()
+    nodes, gpus = node_names(result, segments, 3), gpu_names(result, segments, 3)
+    rows = of_jobs["job"].unique()
+    jobs = dict(zip(rows, map(_about_job, result.jobs[rows].iter_rows(named=True)), strict=True))
+    texts = []
+    for job, segment, mark, start, end in blocks.select("job", "segment", "mark", "x0", "x1").iter_rows():
+        if job is None:
+            texts.append(_about_node(result, segment))
+            continue
+        lines = [jobs[job], f"{NAMES[mark]}: {_period(start, end)}"]
+        if segment in nodes:
+            lines.append(f"Nodes: {label(nodes[segment], 90)}")
+        if segment in gpus:
+            lines.append(f"GPUs: {label(gpus[segment], 90)}")
+        texts.append("<br>".join(lines))
+    return texts
+
+
+def _period(start: float, end: float) -> str:
+    since = clock(start)
+    if end == float("inf"):
+        return f"from {since} on"
+    return f"{units.duration(end - start)} from {since}" if end > start else f"at {since}"
+
+
+def _about_job(job: dict[str, Any]) -> str:
+    title = " · ".join(label(text) for text in (job["name"], job["user"]) if text)
+    facts = [count(job["cores"], "core")]
+    if job["gpus"]:
+        facts.append(count(job["gpus"], "GPU"))
+    if job["wait_s"] is not None:
+        facts.append(f"waited {units.duration(job['wait_s'])}")
+    return f"<b>Job {label(job['job_id'])}</b> {title}<br>{' · '.join(facts)} · {job['state']}"
+
+
+def _about_node(result: Result, row: int) -> str:
+    node, start, end, state, target = result.schedule.node_states.row(row)
+    what = label(state) + (f" → {label(target)}" if target else "")
+    return f"<b>{label(result.inventory.names[node])}</b><br>{what}: {_period(start, end)}"

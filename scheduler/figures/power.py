@@ -1,0 +1,71 @@
+"""What the site drew, and how warm its exhaust was."""
+
+import numpy as np
+
+from scheduler.energy import thermal
+from scheduler.energy.power import stacked
+from scheduler.figures import series, style
+from scheduler.figures.style import Figure
+from scheduler.figures.view import View
+from scheduler.model import units
+from scheduler.model.result import Result
+
+HEIGHT = 220
+MAP_ROWS = 64
+MAP_PIXELS = 4  # The width of a heat map's cell.
+
+
+def power(result: Result, view: View) -> Figure:
+    window = view.window(result, 2)
+    stack = stacked(result, window, view.stack, most=len(style.SERIES))
+    if not stack.names:
+        return series.chart(view, window, HEIGHT, [], visible=False)
+    edges, layers = stack.time_s, stack.watts[:, :-1]
+    total = layers.sum(axis=0)
+    cooled = view.stack == "component" and bool(result.power["facility_w"].max())
+    # What belongs to no layer of equipment is grey: cooling on top, or racks' own draw under their nodes.
+    grey = (
+        len(layers) - 1
+        if cooled
+        else 0
+        if view.stack != "component" and stack.names[0] == "Enclosures"
+        else None
+    )
+    colours = list(style.SERIES)
+    if grey is not None:
+        colours.insert(grey, style.NEUTRAL)
+    traces = []
+    sums = [("Equipment", total - layers[-1]), ("With cooling", total)] if cooled else [("Equipment", total)]
+    for name, watts, colour in zip(map(style.label, stack.names), layers, colours, strict=False):
+        layer = {"stackgroup": "site", "fillcolor": colour + ("70" if colour == style.NEUTRAL else "e0")}
+        traces.append(series.line(name, edges, watts, colour, width=0) | layer)
+        sums.append((name, watts))
+    readings: list[series.Reading] = [
+        (name, series.resampled(edges, watts, window), units.power) for name, watts in sums
+    ]
+    _, mean, peak = series.reduced(
+        result.power["time_s"].to_numpy(), result.power["total_w"].to_numpy(), window
+    )
+    if peak is not None:
+        # The stack then shows each pixel's highest instant, which alone would overstate the draw.
+        traces[0]["name"] += ", at each peak"
+        traces.append(series.line("Mean of equipment", window.edges, mean, style.theme(view).ink, width=1))
+        readings[0] = ("Peak of equipment", readings[0][1], units.power)
+        readings.insert(1, ("Mean of equipment", mean, units.power))
+    cap = result.settings.power_cap
+    if cap:
+        name = f"Cap, {units.power(cap)}"
+        traces.append(series.line(name, edges[[0, -1]], np.array([cap]), style.RED, width=2, dash="dash"))
+    top = max(float(total.max()), cap or 0, 1) * 1.06
+    ticks = np.arange(0, top, style.round_step(top / 7)).tolist()
+    traces.append(series.hover(window, readings))
+    return series.chart(
+        view, window, HEIGHT, traces, range=[0, top], tickvals=ticks, ticktext=[units.power(t) for t in ticks]
+    )
+
+
+def outlet_temperature(result: Result, view: View) -> Figure:
+    window = view.window(result, MAP_PIXELS)
+    outlet = thermal.outlet(result, window, rows=MAP_ROWS)
+    ramp = style.theme(view).heat
+    return series.heat_map(view, window, outlet.names, outlet.values, "°C", ramp, (outlet.inlet_c, None))

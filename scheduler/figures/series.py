@@ -1,0 +1,132 @@
+"""Step series over a window, as traces. Value i holds from edge i to edge i + 1."""
+
+from collections.abc import Callable, Sequence
+from math import isnan
+from typing import Any
+
+import numpy as np
+
+from scheduler.energy.window import Window, peaks
+from scheduler.figures import style
+from scheduler.figures.style import Figure, Trace
+from scheduler.figures.view import Floats, View
+
+Reading = tuple[str, Floats, Callable[[float], str]]
+
+
+def reduced(times: Floats, values: Floats, window: Window) -> tuple[Floats, Floats, Floats | None]:
+    """Edges and values: the very steps if they fit the pixels, else each pixel's mean, and then its peak."""
+    low, high = np.searchsorted(times, window.start_s, "right"), np.searchsorted(times, window.end_s)
+    # Nothing is held before a series begins, or once its last row has closed it.
+    padded = np.concatenate([[0], values[:-1], [0]])
+    if high - low > window.pixels:
+        return window.edges, means(times, values, window), peaks(np.append(-np.inf, times), padded, window)
+    return np.concatenate([[window.start_s], times[low:high], [window.end_s]]), padded[low : high + 1], None
+
+
+def means(times: Floats, values: Floats, window: Window) -> Floats:
+    area = np.concatenate([[0], np.cumsum(values[:-1] * np.diff(times))])
+    return np.asarray(np.diff(np.interp(window.edges, times, area)) / np.diff(window.edges))
+
+
+def resampled(edges: Floats, values: Floats, window: Window) -> Floats:
+    """The value in the middle of each pixel; NaN outside the edges."""
+    return np.concatenate([[np.nan], values, [np.nan]])[np.searchsorted(edges, middles(window), "right")]
+
+
+def middles(window: Window) -> Floats:
+    return (window.edges[:-1] + window.edges[1:]) / 2
+
+
+def moments(window: Window) -> list[str]:
+    """Each pixel's time, in words."""
+    resolution = (window.end_s - window.start_s) / window.pixels
+    return [style.moment(middle, resolution) for middle in middles(window).tolist()]
+
+
+def line(name: str, edges: Floats, values: Floats, colour: str, width: float = 1.5, **look: str) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "x": edges.round(4).tolist(),
+        "y": np.append(values, values[-1]).astype(float).round(3).tolist(),
+        "line": {"shape": "hv", "color": colour, "width": width, **look},
+        "hoverinfo": "skip",
+    }
+
+
+def filled(name: str, edges: Floats, values: Floats, colour: str) -> Trace:
+    return line(name, edges, values, colour) | {"fill": "tozeroy", "fillcolor": colour + "38"}
+
+
+def hover(window: Window, readings: Sequence[Reading]) -> Trace:
+    """An unseen trace that gives the time and all readings of a pixel in one label, in readable units."""
+    text = [
+        f"<b>{time}</b>"
+        + "".join(f"<br>{name}: {show(values[n])}" for name, values, show in readings if not isnan(values[n]))
+        for n, time in enumerate(moments(window))
+    ]
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": middles(window).round(4).tolist(),
+        "y": readings[0][1].astype(float).round(3).tolist(),
+        "line": {"color": style.CLEAR},
+        "text": text,
+        "hovertemplate": "%{text}<extra></extra>",
+        "showlegend": False,
+    }
+
+
+def chart(view: View, window: Window, height: int, traces: list[Trace], **yaxis: Any) -> Figure:
+    height += 28 + style.legend_height(view, traces)
+    yaxis = style.axis(view, **{"rangemode": "tozero", "ticklabelstandoff": 4, "nticks": 6, **yaxis})
+    layout = style.time_layout(view, window, height, yaxis=yaxis, hovermode="x", showlegend=True)
+    return {"data": traces, "layout": layout}
+
+
+def heat_map(
+    view: View,
+    window: Window,
+    names: Sequence[str],
+    values: Floats,
+    unit: str,
+    ramp: Sequence[str],
+    scale: tuple[float, float | None],
+) -> Figure:
+    """A row for each name, under a colour bar whose scale ends, unless given, at the highest value."""
+    height = min(max(16 * len(names), 64), 384)
+    trace = {
+        "type": "heatmap",
+        "x": middles(window).round(4).tolist(),
+        "y": [row + 0.5 for row in range(len(names))],
+        "z": values.astype(float).round(1).tolist(),
+        "text": [moments(window)] * len(names),
+        "customdata": [[style.label(name, 60)] * window.pixels for name in names],
+        "hovertemplate": f"<b>%{{customdata}}</b><br>%{{text}}: %{{z}} {unit}<extra></extra>",
+        "colorscale": [[n / (len(ramp) - 1), colour] for n, colour in enumerate(ramp)],
+        "zmin": scale[0],
+        "zmax": scale[1] or float(np.nanmax(values, initial=scale[0] + 1)),
+        "ygap": int(len(names) <= 48),
+        "colorbar": {
+            "orientation": "h",
+            "x": 0,
+            "xanchor": "left",
+            "xpad": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "ypad": 4,
+            "len": 240,
+            "lenmode": "pixels",
+            "thickness": 8,
+            "outlinewidth": 0,
+            "nticks": 5,
+            "tickangle": 0,
+            "ticksuffix": f" {unit}",
+        },
+    }
+    yaxis = style.row_axis(view, 0, len(names), height, names.__getitem__)
+    layout = style.time_layout(view, window, height + 72, yaxis=yaxis)
+    layout["margin"]["t"] = 44
+    return {"data": [trace], "layout": layout}

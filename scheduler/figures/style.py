@@ -1,0 +1,187 @@
+"""Colours, labels and the layout that all figures share."""
+
+import html
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from scheduler.energy.window import Window
+from scheduler.figures.view import View
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, sans-serif'
+CLEAR = "rgba(0,0,0,0)"
+# After Okabe and Ito, and Tol: these stay apart under the common kinds of colour blindness.
+SERIES = ("#3b82c4", "#e69f00", "#1fa484", "#cc79a7", "#7cc4ee", "#d55e00", "#8f7ad6", "#b5b033")
+BLUE, ORANGE, GREEN, PINK, SKY, RED = SERIES[:6]
+NEUTRAL = "#98a1ad"
+
+
+@dataclass(frozen=True)
+class Theme:
+    ink: str
+    muted: str
+    faint: str
+    grid: str
+    paper: str
+    ramp: tuple[str, ...]  # From little to much; lightness alone tells them apart.
+    heat: tuple[str, ...]
+
+
+LIGHT = Theme(
+    "#1c2430",
+    "#586271",
+    "#cfd5dd",
+    "#e8ebef",
+    "#ffffff",
+    ("#f0f5fa", "#b4d3ec", "#65a5d6", "#2a6cb0", "#123a70"),
+    ("#fdf4dc", "#f8cd7c", "#ee8f43", "#c9472f", "#741a37"),
+)
+DARK = Theme(
+    "#e7ebf0",
+    "#a3adbb",
+    "#454e5b",
+    "#2b323c",
+    "#171c25",
+    ("#1e2733", "#234a75", "#3377b8", "#6fb0e3", "#c9e4f8"),
+    ("#272036", "#69295b", "#bc443f", "#ee8f43", "#fbe3a0"),
+)
+
+
+def theme(view: View) -> Theme:
+    return DARK if view.dark else LIGHT
+
+
+def label(text: str, longest: int = 40) -> str:
+    """A user's text, shortened and made safe: Plotly reads some HTML in labels, and %{...} in templates."""
+    short = text if len(text) <= longest else text[: longest - 1] + "…"
+    return html.escape(short, quote=False).replace("%{", "&#37;{")
+
+
+def moment(seconds: float, resolution: float = 0.001) -> str:
+    """A time on the workload's clock, as exact as `resolution` seconds: `2 d 3 h 15 min`."""
+    unit_ms = next((ms for ms in (3_600_000, 60_000, 1000, 100, 10) if ms <= resolution * 1000), 1)
+    rest = round(seconds * 1000 / unit_ms) * unit_ms
+    parts = []
+    for name, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000)):
+        count, rest = divmod(rest, size)
+        if count:
+            parts.append(f"{count:,} {name}")
+    if rest:
+        parts.append(f"{rest / 1000:g} s")
+    return " ".join(parts) or "0"
+
+
+def clock(seconds: float) -> str:
+    """A job's own time: to the second, once past the first minute."""
+    return moment(seconds, 1 if seconds >= 60 else 0.01)
+
+
+def round_step(least: float) -> float:
+    """The smallest of 1, 2, 5, 10, 20... (or their tenths) that is at least this."""
+    decade = 10.0 ** math.floor(math.log10(least))
+    return next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
+
+
+def time_ticks(window: Window) -> list[float]:
+    """Round times, as many as leave room for their labels."""
+    steps = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30]
+    steps += [60 * n for n in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)]
+    steps += [86_400 * factor * 10**power for power in range(10) for factor in (1, 2, 5)]
+    for step in steps:
+        room = step / (window.end_s - window.start_s) * window.pixels
+        if room < 56:
+            continue
+        ticks = [
+            n * step for n in range(math.ceil(window.start_s / step), math.floor(window.end_s / step) + 1)
+        ]
+        if all(6.5 * len(moment(tick)) + 18 <= room for tick in ticks):
+            return ticks
+    return []
+
+
+def axis(view: View, **settings: Any) -> dict[str, Any]:
+    return {"gridcolor": theme(view).grid, "zeroline": False, "fixedrange": True, **settings}
+
+
+def layout(view: View, height: int, **settings: Any) -> dict[str, Any]:
+    colours = theme(view)
+    return {
+        "height": height,
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "font": {"family": FONT, "size": 11 if view.narrow else 12, "color": colours.muted},
+        "hoverlabel": {
+            "bgcolor": colours.paper,
+            "bordercolor": colours.faint,
+            "font": {"family": FONT, "color": colours.ink},
+            "align": "left",
+        },
+        "legend": {
+            "orientation": "h",
+            "traceorder": "normal",
+            "x": 0,
+            "y": 1.01,
+            "yanchor": "bottom",
+            "maxheight": 0.5,
+            "itemclick": False,
+            "itemdoubleclick": False,
+        },
+        **settings,
+    }
+
+
+def time_layout(view: View, window: Window, height: int, **settings: Any) -> dict[str, Any]:
+    """A layout over the shared time axis."""
+    ticks = time_ticks(window)
+    left, right = view.margins
+    xaxis = axis(
+        view,
+        range=[window.start_s, window.end_s],
+        fixedrange=False,
+        tickvals=ticks,
+        ticktext=[moment(tick) for tick in ticks],
+        tickangle=0,
+        ticks="outside",
+        tickcolor=theme(view).faint,
+        linecolor=theme(view).faint,
+        showline=True,
+        showspikes=settings.get("hovermode") == "x",
+        spikemode="across",
+        spikethickness=1,
+        spikedash="dot",
+        spikecolor=theme(view).muted,
+    )
+    margin = {"l": left, "r": right, "t": 28, "b": 28}
+    return layout(view, height, **{"xaxis": xaxis, "margin": margin, "hovermode": "closest", **settings})
+
+
+def row_axis(view: View, first: int, end: int, height: int, name: Callable[[int], str]) -> dict[str, Any]:
+    """Rows from the top down, row n lying between n and n + 1, with as many names as there is room for."""
+    step = int(round_step(max(1, (end - first) * 15 / height)))
+    rows = range(math.ceil(first / step) * step, end, step)
+    return axis(
+        view,
+        range=[end, first],
+        showgrid=False,
+        tickvals=[row + 0.5 for row in rows],
+        ticktext=[row_label(view, name(row)) for row in rows],
+        ticklabelstandoff=4,
+    )
+
+
+def row_label(view: View, name: str) -> str:
+    """The end of a long name tells more than its start: `…ute_1204`."""
+    room = 10 if view.narrow else 15
+    return label(name if len(name) <= room else "…" + name[1 - room :])
+
+
+def legend_height(view: View, traces: list[Trace]) -> int:
+    """About what the legend takes above the plot. When it wraps, Plotly gives each entry the same width."""
+    widths = [46 + 6.5 * len(trace["name"]) for trace in traces if trace.get("showlegend", True)]
+    room = view.width - sum(view.margins)
+    lines = 1 if sum(widths) <= room else math.ceil(len(widths) / max(1, room // max(widths)))
+    return 10 + 19 * lines

@@ -1,0 +1,84 @@
+// Draws the figures that the server builds, and turns drags and clicks into changes of the address.
+
+import { change, link, onChange } from "./address.js";
+import { select, selectAt } from "./jobs.js";
+import { Loader } from "./loader.js";
+import { zoomOut, zoomTo } from "./zoom.js";
+
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const touch = matchMedia("(pointer: coarse)");
+const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, showSendToCloud: false, showAxisRangeEntryBoxes: false };
+
+class Chart {
+  constructor(element) {
+    this.element = element;
+    this.name = element.dataset.figure;
+    this.loader = new Loader(element, (json) => this.draw(JSON.parse(json)));
+  }
+
+  get width() {
+    return Math.min(4000, Math.max(200, this.element.clientWidth));
+  }
+
+  url(path = `figures/${this.name}`, others = {}) {
+    const uses = this.element.dataset.uses.split(" ");
+    return link(path, uses, { width: this.width, dark: dark.matches, ...others });
+  }
+
+  /** How far from the screen, in pixels. */
+  get distance() {
+    const { top, bottom } = this.element.getBoundingClientRect();
+    return Math.max(0, top - innerHeight, -bottom);
+  }
+
+  async draw({ data, layout }) {
+    const isNew = !this.element.on;
+    // A finger has to scroll the page; the time bar's buttons zoom.
+    await Plotly.react(this.element, data, { ...layout, width: this.width, dragmode: touch.matches ? false : "zoom" }, CONFIG);
+    if (this.name === "gantt") {
+      document.getElementById("period").textContent = layout.meta.period;
+      document.getElementById("image-hint").hidden = layout.meta.drawn !== "image";
+    }
+    if (!isNew) return;
+    this.element.on("plotly_relayout", (moved) => this.dragged(moved));
+    this.element.on("plotly_click", ({ points }) => this.clicked(points[0]));
+    if (!this.element.classList.contains("whole-run")) this.element.on("plotly_doubleclick", zoomOut);
+  }
+
+  dragged(moved) {
+    const along = (axis) => Object.keys(moved).some((key) => key.startsWith(`${axis}.range`));
+    if (!along("xaxis") && !along("yaxis")) return;
+    const { xaxis, yaxis } = this.element.layout;
+    const nodes = { first_node: Math.max(0, Math.floor(yaxis.range[1])), end_node: Math.ceil(yaxis.range[0]) };
+    // The drag moved this chart, so it needs drawing again even if the window comes out as before.
+    this.loader.forget();
+    zoomTo(...xaxis.range, along("yaxis") ? nodes : {});
+  }
+
+  clicked(point) {
+    if (point.data.type === "image") selectAt(this.url("job", { x: point.x, y: point.y }));
+    else if (this.name === "gpu_map") change({ gpu: this.element.layout.meta.gpus[Math.floor(point.y)] });
+    else if (point.data.type !== "heatmap" && point.customdata) select(point.customdata);
+  }
+}
+
+const charts = [...document.querySelectorAll("[data-figure]")].map((element) => new Chart(element));
+let round = 0;
+
+/** Those on the screen at once, then the rest in turn, so that they never hold up the next zoom. */
+async function refresh() {
+  const mine = ++round;
+  const stale = () => charts.filter((chart) => !chart.loader.has(chart.url())).sort((a, b) => a.distance - b.distance);
+  const load = (chart) => chart.loader.load(chart.url());
+  for (const chart of stale()) chart.element.ariaBusy = "true";
+  await Promise.all(stale().filter((chart) => !chart.distance).map(load));
+  while (mine === round && stale().length) await load(stale()[0]);
+}
+
+let resizing;
+addEventListener("resize", () => {
+  clearTimeout(resizing);
+  resizing = setTimeout(refresh, 150);
+});
+dark.addEventListener("change", refresh);
+onChange(refresh);

@@ -1,0 +1,63 @@
+// The job table, and the panel of the selected job.
+
+import { change, link, onChange, read } from "./address.js";
+import { Loader } from "./loader.js";
+
+const tableBox = document.getElementById("job-table");
+const panelBox = document.getElementById("job-panel");
+let opener;
+
+const table = new Loader(tableBox, (html) => {
+  const focused = tableBox.contains(document.activeElement) && document.activeElement.id;
+  tableBox.innerHTML = html;
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  markSelected();
+});
+
+const panel = new Loader(panelBox, (html) => {
+  panelBox.innerHTML = html;
+  panelBox.hidden = !html;
+  if (html && opener) panelBox.focus();
+});
+
+// On an image only the server knows which job lies under the pointer.
+const finder = new Loader(document.createElement("div"), (html) => {
+  const found = new DOMParser().parseFromString(html, "text/html").querySelector("[data-selected]");
+  select(found?.dataset.selected ?? "");
+});
+
+export const select = (job) => change({ job });
+
+export function selectAt(url) {
+  finder.forget();
+  finder.load(url);
+}
+
+function markSelected() {
+  for (const button of tableBox.querySelectorAll("[data-job]")) {
+    button.closest("tr").classList.toggle("selected", button.dataset.job === read("job"));
+  }
+}
+
+onChange(() => {
+  table.load(link("table", ["q", "state", "sort", "page"]));
+  markSelected();
+  if (read("job")) return panel.load(link("job", ["job"]));
+  panel.forget();
+  panelBox.hidden = true;
+  opener?.focus({ preventScroll: true });
+  opener = undefined;
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-job], [data-sort], [data-page]");
+  if (!button) return;
+  const { job, sort, page } = button.dataset;
+  if (job === undefined) return change(sort ? { sort, page: "" } : { page });
+  if (tableBox.contains(button)) opener = button;
+  select(job);
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape" && !panelBox.hidden) select("");
+});

@@ -1,0 +1,31 @@
+// Ties the page's controls to its address, and starts it.
+
+import { change, onChange, read } from "./address.js";
+import "./figures.js";
+
+const controls = [...document.querySelectorAll("[data-option]")];
+const FILTERS = ["q", "state"];
+let typing;
+
+for (const control of controls) {
+  const apply = () => {
+    const value = control.defaultChecked ? "" : control.value;
+    change({ [control.name]: value, ...(FILTERS.includes(control.name) && { page: "" }) });
+  };
+  control.addEventListener("input", () => {
+    if (control.type !== "search") return apply();
+    clearTimeout(typing);
+    typing = setTimeout(apply, 200);
+  });
+}
+
+onChange(() => {
+  for (const control of controls) {
+    const value = read(control.name);
+    // The default comes first, so it stays checked if the address names no known option.
+    if (control.type === "radio") control.checked = control.defaultChecked || control.value === value;
+    else if (control.type !== "search" || control !== document.activeElement) control.value = value;
+  }
+});
+
+change({});
