@@ -1,7 +1,7 @@
 """Django's and Celery's settings. All that differs between installations comes from the environment."""
 
 import hashlib
-from importlib.util import find_spec
+from importlib.resources import files
 from pathlib import Path
 
 import environ
@@ -82,9 +82,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-_plotly = find_spec("plotly")
-assert _plotly is not None and _plotly.origin
-STATICFILES_DIRS = [_assets / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
+STATICFILES_DIRS = [_assets / "static", ("plotly", str(files("plotly") / "package_data"))]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = True  # Finds each file when asked, and does not list thousands at start-up.
 WHITENOISE_MAX_AGE = 0  # Browsers ask whether a file changed, so an upgrade never meets old scripts.

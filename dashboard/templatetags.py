@@ -1,9 +1,11 @@
 """Filters and tags that every template can use."""
 
 from django import template
+from django.conf import settings
 from django.templatetags.static import static
 from django.utils.html import format_html
 
+from scheduler.formats.registry import FORMATS
 from scheduler.model import units
 
 register = template.Library()
@@ -19,3 +21,13 @@ def icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
     )
+
+
+@register.simple_tag
+def upload_limit_mb() -> int:
+    return settings.MAX_UPLOAD_MB
+
+
+@register.filter
+def format_title(name: str) -> str:
+    return next((format.title for format in FORMATS if format.name == name), name)

@@ -1,1 +1,18 @@
-urlpatterns = []
+"""Every address. A run's page and its charts answer under its id and under each share token."""
+
+from django.urls import include, path
+
+from dashboard.accounts.views import sign_in
+from dashboard.editor import source
+from dashboard.runs import start
+from dashboard.runs.urls import owned, viewable
+
+urlpatterns = [
+    path("", start.home, name="home"),
+    path("sign-in/<token>", sign_in, name="sign-in"),
+    path("examples/<slug>/run", start.example, name="example"),
+    path("", include("dashboard.library.urls")),
+    path("library/<key>/source", source.edit, name="source"),
+    path("runs/", include((owned, "runs"))),
+    path("s/<key>/", include((viewable, "shared"))),
+]

@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db import models
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from dashboard import records
@@ -37,6 +38,14 @@ class Item(models.Model):
     def latest(self) -> "Version":
         return self.versions.all()[0]
 
+    def version(self, number: str | None) -> "Version":
+        """The one that an address names, else the latest."""
+        if not number:
+            return self.latest
+        return get_object_or_404(
+            self.versions, number=number if number.isdecimal() and len(number) < 9 else 0
+        )
+
 
 class Version(models.Model):
     """Its folder holds the model as our JSON, and the files that it was read from."""
@@ -62,6 +71,15 @@ class Version(models.Model):
     @property
     def folder(self) -> str:
         return f"library/{self.pk}"
+
+    @property
+    def counts(self) -> list[tuple[str, str]]:
+        """What it holds, as (label, number) to show."""
+        return [
+            (label + "s" * (count != 1), f"{count:,}")
+            for label in ("job", "node", "core", "GPU", "rate")
+            if (count := self.facts.get(f"{label.lower()}s"))
+        ]
 
     def model_json(self) -> bytes:
         return records.read_file(self.folder, MODEL_FILE)

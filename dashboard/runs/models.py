@@ -10,7 +10,9 @@ from django.urls import reverse
 
 from dashboard import records
 from dashboard.library.models import NAME_LENGTH, Version
+from scheduler.model import storage
 from scheduler.model.result import Result
+from scheduler.model.site import Site
 
 
 class State(models.TextChoices):
@@ -67,6 +69,20 @@ class Run(models.Model):
         return self.state in ACTIVE
 
     @property
+    def site_name(self) -> str:
+        if self.nodes:
+            return Site.of_nodes(self.nodes).name
+        return str(self.site or "its own site")
+
+    @property
+    def took_s(self) -> float | None:
+        return (
+            (self.finished_at - self.started_at).total_seconds()
+            if self.started_at and self.finished_at
+            else None
+        )
+
+    @property
     def folder(self) -> str:
         return f"runs/{self.pk}"
 
@@ -83,8 +99,6 @@ class Run(models.Model):
 
 @lru_cache(maxsize=4)
 def _load_result(folder: str) -> Result:
-    from scheduler.model import storage
-
     return storage.load(partial(records.read_file, folder))
 
 

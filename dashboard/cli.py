@@ -1,0 +1,54 @@
+"""The `rackcast` command. Django and Celery load only once `serve` or `worker` needs them."""
+
+import os
+from pathlib import Path
+
+import click
+from scheduler.commands import COMMANDS
+
+from scheduler.model.version import __version__
+
+
+@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="rackcast")
+def main() -> None:
+    """What would happen on my cluster if...?"""
+
+
+def _choose_data_dir(context: click.Context, option: click.Parameter, folder: Path | None) -> None:
+    if folder:
+        os.environ["RACKCAST_DATA_DIR"] = str(folder)
+
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=_choose_data_dir,
+    expose_value=False,
+    help="The folder for the database and files.  [default: RACKCAST_DATA_DIR, else your user data folder]",
+)
+
+
+@main.command()
+@click.option(
+    "--host", default="127.0.0.1", envvar="RACKCAST_HOST", show_default=True, help="The address to listen on."
+)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port."
+)
+@data_option
+@click.option("--no-browser", is_flag=True, help="Print the sign-in link without opening it.")
+def serve(host: str, port: int, no_browser: bool) -> None:
+    """Start the dashboard and a worker, and print a sign-in link."""
+    from dashboard import serving
+
+    serving.serve(host, port, open_browser=not no_browser)
+
+
+@main.command()
+@data_option
+def worker() -> None:
+    """Start one more worker for a dashboard's runs."""
+    from dashboard import serving
+
+    serving.work()

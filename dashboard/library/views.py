@@ -1,0 +1,45 @@
+"""The library's lists and an item's page."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from dashboard import pages
+from dashboard.accounts import gate
+from dashboard.library import store
+from scheduler import formats
+
+
+@require_safe
+def index(request: HttpRequest, kind: str) -> HttpResponse:
+    items = gate.items(request).filter(kind=kind).prefetch_related("versions")
+    return render(request, "library/list.html", {"section": kind, **pages.listing(request, items, "name")})
+
+
+@require_safe
+def item(request: HttpRequest, key: str) -> HttpResponse:
+    item = gate.viewable_item(request, key)
+    version = item.version(request.GET.get("version"))
+    context = {
+        "section": item.kind,
+        "item": item,
+        "version": version,
+        "writers": formats.writers_for(store.model(version)),
+        "runs": gate.runs(request).filter(**{f"{item.kind}__item": item})[:10],
+    }
+    return render(request, "library/item.html", context)
+
+
+@require_POST
+def rename(request: HttpRequest, key: str) -> HttpResponse:
+    return pages.rename(request, gate.editable_item(request, key))
+
+
+@require_POST
+def delete(request: HttpRequest, key: str) -> HttpResponse:
+    item = gate.editable_item(request, key)
+    store.delete(item)
+    messages.success(request, f"Deleted “{item.name}”.")
+    return pages.go_back(request, reverse(f"library:{item.kind}"))

@@ -1,0 +1,42 @@
+"""What the lists of runs and of library items share: search, paging and renaming."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from dashboard.library.models import NAME_LENGTH, Item
+from dashboard.runs.models import Run
+
+ROWS_A_PAGE = 50
+UNPROCESSABLE = 422  # The status of a form that comes back with errors.
+
+
+def listing(request: HttpRequest, rows: QuerySet[Any], *searched: str) -> dict[str, Any]:
+    """One page of the rows that have each word of the search in one of the searched fields."""
+    query = request.GET.get("q", "").strip()
+    for word in query.split()[:20]:
+        rows = rows.filter(Q(*((f"{field}__icontains", word) for field in searched), _connector=Q.OR))
+    return {"query": query, "rows": Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))}
+
+
+def go_back(request: HttpRequest, otherwise: str) -> HttpResponse:
+    """To the page that the form names as its own."""
+    target = request.POST.get("next", "")
+    return redirect(
+        target if url_has_allowed_host_and_scheme(target, None) and target[0] == "/" else otherwise
+    )
+
+
+def rename(request: HttpRequest, named: Item | Run) -> HttpResponse:
+    try:
+        named.name = forms.CharField(max_length=NAME_LENGTH).clean(request.POST.get("name"))
+        named.save(update_fields=["name"])
+    except forms.ValidationError:
+        messages.error(request, f"The name was not changed: it needs 1 to {NAME_LENGTH} characters.")
+    return go_back(request, named.get_absolute_url())

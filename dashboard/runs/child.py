@@ -1,0 +1,65 @@
+"""The process that simulates. It knows nothing of Django: tasks come on stdin and replies go to stdout."""
+
+import json
+import os
+import pickle
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any
+
+from dashboard.runs.protocol import Broke, Finished, Progress, Refused, Reply, Task, forward
+from scheduler import simulation
+from scheduler.analysis import export
+from scheduler.formats import json_format
+from scheduler.model import storage
+from scheduler.model.errors import AuditError, InputError
+from scheduler.model.site import Site
+
+
+def _load(data: bytes | None) -> Any:
+    return json_format.loads(data) if data else None
+
+
+def carry_out(task: Task, send: Callable[[Reply], None]) -> Reply:
+    try:
+        result = simulation.simulate(
+            _load(task.workload),
+            Site.of_nodes(task.nodes) if task.nodes else _load(task.site),
+            policy=task.policy or None,
+            settings=task.overrides,
+            tariff=_load(task.tariff),
+            progress=lambda done, total: send(Progress(done, total)),
+        )
+        summary = json.loads(export.summary_json(result))
+        return Finished(storage.dump(result), summary, result.settings.model_dump(mode="json"))
+    except InputError as error:
+        return Refused(str(error))
+    except AuditError as error:
+        return Broke(f"The result failed its audit, so it is withheld: {error}", traceback.format_exc())
+    except Exception as error:
+        return Broke(f"The simulator met a fault of its own: {error!r}", traceback.format_exc())
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a plug-in policy prints goes to the log, not among the replies.
+    tasks: SimpleQueue[Task] = SimpleQueue()
+
+    def listen() -> None:
+        forward(sys.stdin.buffer, tasks)
+        os._exit(0)  # The pipe closed, so the worker is gone, however it died.
+
+    def send(reply: Reply) -> None:
+        pickle.dump(reply, replies)
+        replies.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        send(carry_out(tasks.get(), send))
+
+
+if __name__ == "__main__":
+    main()

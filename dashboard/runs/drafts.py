@@ -1,0 +1,35 @@
+"""Checking a run before it is saved, so that what cannot be simulated is refused at once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dashboard.library import store
+from dashboard.library.models import NAME_LENGTH
+from dashboard.runs.models import Run
+from scheduler import simulation
+from scheduler.model.settings import Settings
+from scheduler.model.site import Site
+from scheduler.model.workload import Workload
+
+
+def _models(run: Run) -> tuple[Workload, Site | None]:
+    workload = store.model(run.workload)
+    if run.nodes:
+        return workload, Site.of_nodes(run.nodes)
+    return workload, store.model(run.site) if run.site else workload.site
+
+
+def resolve(run: Run, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """What the run's preset and inputs give, with these overrides."""
+    return simulation.resolve(*_models(run), run.policy or None, overrides or {})
+
+
+def complete(run: Run) -> None:
+    """Fill in what follows from the run's inputs, or raise InputError."""
+    tariff = store.model(run.tariff) if run.tariff else None
+    scenario = simulation.prepare(
+        *_models(run), policy=run.policy or None, settings=run.overrides, tariff=tariff
+    )
+    run.resolved = scenario.settings.model_dump(mode="json")
+    run.jobs_total = len(scenario.workload.jobs)
+    run.name = (run.name or f"{run.workload.item.name} · {scenario.settings.policy}")[:NAME_LENGTH]

@@ -1,0 +1,183 @@
+"""The run form. Its settings show what the preset and the input give; only the user's changes are kept."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+
+from dashboard.accounts import gate
+from dashboard.library import store
+from dashboard.library.models import NAME_LENGTH, Kind, Version
+from dashboard.runs import drafts, setting_specs
+from dashboard.runs.models import Run
+from dashboard.runs.setting_specs import Spec
+from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_NODES
+from scheduler.model.settings import Settings
+from scheduler.policies import presets
+
+OWN, NODES = "own", "nodes"
+# Each setting is sent twice: as it stands, and as it was given before the user could change it.
+SET, GIVEN = "set-", "given-"
+
+
+def data_of(run: Run) -> dict[str, str]:
+    """What fills the form to ask for this run again."""
+    specs = {spec.name: spec for spec in setting_specs.for_policy(run.resolved["policy"])}
+    return {
+        "workload": run.workload_id,
+        "site": run.site_id or (NODES if run.nodes else OWN),
+        "nodes": str(run.nodes or ""),
+        "tariff": run.tariff_id or "",
+        "policy": run.policy,
+        **{SET + name: specs[name].text(value) for name, value in run.overrides.items() if name in specs},
+    }
+
+
+class RunForm(forms.Form):
+    """Always bound. Until it is `submitted`, a choice that is missing or no longer fits is made anew."""
+
+    workload = forms.ChoiceField()
+    site = forms.ChoiceField()
+    nodes = forms.IntegerField(label="Number of nodes", min_value=1, max_value=MAX_NODES, required=False)
+    tariff = forms.ChoiceField(required=False, help_text="Prices and carbon intensity over time.")
+    policy = forms.ChoiceField(required=False)
+    name = forms.CharField(max_length=NAME_LENGTH, required=False)
+
+    def __init__(self, request: HttpRequest, data: Mapping[str, str], *, submitted: bool) -> None:
+        self.values = dict(data)
+        super().__init__(self.values, label_suffix="")
+        self.submitted = submitted
+        self.versions = _offered(request, [data.get(kind, "") for kind in Kind.values])
+        self.run = Run(owner=gate.user(request))
+        self.given: dict[str, str] = {}
+        self.specs: tuple[Spec, ...] = ()
+        self._offer("workload", self._stored(Kind.WORKLOAD))
+        self._offer("tariff", [("", "None"), *self._stored(Kind.TARIFF)])
+        workload = self._chosen(Kind.WORKLOAD)
+        own = store.model(workload).site if workload else None
+        own_site = [(OWN, f"The workload's own ({own.nodes:,} nodes)")] if own else []
+        self._offer("site", [*own_site, *self._stored(Kind.SITE), (NODES, "Identical one-core nodes")])
+        self.run.site, self.run.tariff = self._chosen(Kind.SITE), self._chosen(Kind.TARIFF)
+        self._offer_policies(workload)
+        if workload:
+            self._offer_settings()
+
+    def _stored(self, kind: Kind) -> list[tuple[str, str]]:
+        return [(key, str(version)) for key, version in self.versions.items() if version.item.kind == kind]
+
+    def _chosen(self, kind: Kind) -> Version | None:
+        version = self.versions.get(self.values.get(kind, ""))
+        return version if version and version.item.kind == kind else None
+
+    def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices
+        if choices and not self.submitted and self.values.get(name) not in dict(choices):
+            self.values[name] = choices[0][0]
+
+    def _offer_policies(self, workload: Version | None) -> None:
+        catalogue, automatic = presets.catalogue(), "The one that the input names"
+        if workload:
+            self.run.workload = workload
+            with suppress(InputError):
+                automatic = f"Automatic: {setting_specs.policy_title(drafts.resolve(self.run).policy)}"
+        self._offer(
+            "policy", [("", automatic), *((name, preset.title) for name, preset in catalogue.items())]
+        )
+        if self.values.get("policy") in catalogue:
+            self.run.policy = self.values["policy"]
+
+    def _offer_settings(self) -> None:
+        try:
+            base = drafts.resolve(self.run)
+        except InputError:
+            base = Settings()  # Submitting shows the error, unless the user's changes mend it.
+        if preset := presets.catalogue().get(base.policy):
+            self.fields["policy"].help_text = preset.description
+        self.specs = setting_specs.for_policy(base.policy)
+        self.given = setting_specs.texts(base.model_dump(mode="json"))
+        for spec in self.specs:
+            typed, given = self.values.get(SET + spec.name), self.given[spec.name]
+            if typed is not None and typed.strip() not in (self.values.get(GIVEN + spec.name), given):
+                self.run.overrides[spec.name] = typed.strip()
+            self.values[SET + spec.name] = self.run.overrides.get(spec.name, given)
+            self.fields[SET + spec.name] = _field(spec)
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if not self.submitted:
+            self.errors.clear()
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("site") != NODES:
+            self.errors.pop("nodes", None)  # The field is hidden.
+        elif "nodes" not in self.errors and not self.cleaned_data["nodes"]:
+            self.add_error("nodes", "Say how many nodes there are.")
+        else:
+            self.run.nodes = self.cleaned_data.get("nodes")
+        if self.submitted and self.specs:
+            self._check_settings()
+        if self.submitted and not self.errors:
+            self.run.name = self.cleaned_data["name"]
+            try:
+                drafts.complete(self.run)
+            except InputError as error:
+                self._place(error)
+
+    def _check_settings(self) -> None:
+        """Resolving stops at the first bad value, so it is repeated without each to find them all."""
+        overrides = dict(self.run.overrides)
+        while True:
+            try:
+                drafts.resolve(self.run, overrides)
+                return
+            except InputError as error:
+                self._place(error)
+                if overrides.pop(error.field or "", None) is None:
+                    return
+
+    def _place(self, error: InputError) -> None:
+        names = [name for name in (f"{SET}{error.field}", error.field) if name in self.fields]
+        self.add_error(names[0] if names else None, str(error))
+
+    def sections(self) -> list[dict[str, Any]]:
+        grouped: dict[str, list[dict[str, Any]]] = {}
+        for spec in self.specs:
+            row = {
+                "field": self[SET + spec.name],
+                "spec": spec,
+                "given": self.given[spec.name],
+                "changed": spec.name in self.run.overrides,
+            }
+            grouped.setdefault(spec.section, []).append(row)
+        return [
+            {
+                "title": title,
+                "rows": rows,
+                "changed": sum(row["changed"] for row in rows),
+                "invalid": any(row["field"].errors for row in rows),
+            }
+            for title, rows in grouped.items()
+        ]
+
+
+def _offered(request: HttpRequest, asked_for: list[str]) -> dict[str, Version]:
+    """The latest version of each item, and the older ones that were asked for."""
+    latest = [item.latest for item in gate.items(request).prefetch_related("versions")]
+    return {version.pk: version for version in (*latest, *gate.versions(request).filter(pk__in=asked_for))}
+
+
+def _field(spec: Spec) -> forms.Field:
+    """Any text passes: the simulator judges settings, as it does on the command line."""
+    widget = (
+        forms.Select(choices=[(choice, choice or "not set") for choice in spec.choices])
+        if spec.choices
+        else forms.TextInput({"placeholder": "not set", "autocomplete": "off"})
+    )
+    return forms.CharField(
+        label=spec.title, help_text=spec.about, required=False, max_length=500, widget=widget
+    )

@@ -1,0 +1,107 @@
+"""Every change of a run's state. Each is one conditional UPDATE, so of two rivals exactly one succeeds."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from dashboard import records
+from dashboard.celery import app
+from dashboard.library import store
+from dashboard.runs.models import ACTIVE, Run, State
+from scheduler.model.version import __version__
+
+log = logging.getLogger(__name__)
+
+TASK = "rackcast.run"
+STALE_AFTER = timedelta(seconds=15)
+RESEND_AFTER = timedelta(seconds=5)
+MAX_CRASHES = 3
+
+
+def submit(run: Run) -> None:
+    run.heartbeat_at = timezone.now()
+    run.save()
+    # A worker that got the id before the commit would find no row.
+    transaction.on_commit(partial(_send, run.pk))
+
+
+def _send(run_id: str) -> None:
+    try:
+        app.send_task(TASK, [run_id])
+    except Exception as error:
+        log.warning("Run %s could not be sent to the queue yet: %s", run_id, error)
+
+
+def claim(run_id: str) -> Run | None:
+    """None if the run is not waiting, which makes a message that comes twice harmless."""
+    now = timezone.now()
+    with transaction.atomic():
+        won = Run.objects.filter(pk=run_id, state=State.QUEUED).update(
+            state=State.RUNNING,
+            attempt=F("attempt") + 1,
+            started_at=now,
+            heartbeat_at=now,
+            rackcast_version=__version__,
+        )
+        return Run.objects.get(pk=run_id) if won else None
+
+
+def _claimed(run: Run) -> QuerySet[Run]:
+    """Empty once the run is cancelled, deleted or given to another worker."""
+    return Run.objects.filter(pk=run.pk, state=State.RUNNING, attempt=run.attempt)
+
+
+def beat(run: Run, done: int, total: int) -> bool:
+    """Whether the claim still holds."""
+    return bool(_claimed(run).update(heartbeat_at=timezone.now(), jobs_done=done, jobs_total=total))
+
+
+def end(run: Run, state: State, **fields: Any) -> bool:
+    return bool(_claimed(run).update(state=state, finished_at=timezone.now(), **fields))
+
+
+def release(run: Run, **fields: Any) -> None:
+    """Back to the queue, from where the next sweep sends it."""
+    _claimed(run).update(state=State.QUEUED, heartbeat_at=None, jobs_done=0, **fields)
+
+
+def crashed(run: Run, cause: str) -> None:
+    log.warning("Run %s was interrupted: %s", run.pk, cause)
+    if run.crashes + 1 < MAX_CRASHES:
+        release(run, crashes=run.crashes + 1)
+    else:
+        end(run, State.FAILED, error=f"The run was interrupted {MAX_CRASHES} times. The last time, {cause}.")
+
+
+def cancel(run: Run) -> None:
+    Run.objects.filter(pk=run.pk, state__in=ACTIVE).update(state=State.CANCELLED, finished_at=timezone.now())
+
+
+def delete(run: Run) -> None:
+    inputs = [version.item for version in (run.workload, run.site, run.tariff) if version]
+    with transaction.atomic():
+        transaction.on_commit(partial(records.delete_folder, run.folder))
+        run.delete()
+        for item in inputs:
+            store.purge(item)
+
+
+def requeue_stale() -> None:
+    for run in Run.objects.filter(state=State.RUNNING, heartbeat_at__lt=timezone.now() - STALE_AFTER):
+        crashed(run, "its worker stopped answering")
+
+
+def resend_waiting() -> None:
+    """For a worker with nothing to do: a run that waits all the same has lost its message."""
+    now = timezone.now()
+    waiting = Run.objects.filter(
+        Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - RESEND_AFTER), state=State.QUEUED
+    )
+    for run_id in list(waiting.order_by("created_at").values_list("pk", flat=True)):
+        if waiting.filter(pk=run_id).update(heartbeat_at=now):
+            _send(run_id)

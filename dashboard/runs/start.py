@@ -1,0 +1,49 @@
+"""The ways to start a run: an example on the home page, or the form."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard import pages
+from dashboard.accounts import gate
+from dashboard.library import store
+from dashboard.runs import drafts, forms, lifecycle
+from dashboard.runs.models import Run
+from scheduler import formats
+from scheduler.examples import EXAMPLES
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    runs = gate.runs(request).select_related("workload__item", "site__item")[:5]
+    return render(request, "home.html", {"examples": EXAMPLES.values(), "runs": runs})
+
+
+@require_POST
+def example(request: HttpRequest, slug: str) -> HttpResponse:
+    """Its files join the library, once, so that they can be edited and run again."""
+    if slug not in EXAMPLES:
+        raise Http404
+    chosen, owner = EXAMPLES[slug], gate.user(request)
+    run = Run(owner=owner, name=chosen.title, policy=chosen.policy or "", overrides=dict(chosen.settings))
+    for imported in formats.read(chosen.sources()):
+        stored = gate.versions(request).filter(digest=store.digest(imported), item__listed=True).first()
+        setattr(run, imported.kind, stored or store.add(owner, [imported])[0])
+    drafts.complete(run)
+    lifecycle.submit(run)
+    return redirect(run)
+
+
+@require_http_methods(["GET", "POST"])
+def new(request: HttpRequest) -> HttpResponse:
+    """The page posts the form through htmx, without submitting it, when a choice changes what it shows."""
+    data = {name: str(value) for name, value in (request.POST or request.GET).items()}
+    if "again" in data:
+        data = forms.data_of(gate.editable_run(request, data["again"]))
+    submitted = request.method == "POST" and "HX-Request" not in request.headers
+    form = forms.RunForm(request, data, submitted=submitted)
+    if submitted and form.is_valid():
+        lifecycle.submit(form.run)
+        return redirect(form.run)
+    status = pages.UNPROCESSABLE if submitted else 200
+    return render(request, "runs/new.html", {"section": "run", "form": form}, status=status)

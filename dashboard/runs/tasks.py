@@ -1,0 +1,86 @@
+"""The Celery task: claim a run, watch over its child process, and store what comes of it."""
+
+import logging
+import time
+
+from django.conf import settings
+
+from dashboard import records
+from dashboard.celery import app
+from dashboard.runs import lifecycle
+from dashboard.runs.children import Child, pool
+from dashboard.runs.models import Run, State
+from dashboard.runs.protocol import Broke, Died, Finished, Progress, Refused, Reply, Task
+from scheduler.model import units
+
+log = logging.getLogger(__name__)
+
+CHECK_EVERY_S = 0.1
+BEAT_EVERY_S = 0.4
+
+
+@app.task(name=lifecycle.TASK)
+def execute(run_id: str) -> None:
+    run = None if pool.closing.is_set() else lifecycle.claim(run_id)
+    if run is None:
+        return
+    try:
+        with pool.child() as child:
+            child.start(_task(run))
+            outcome = _watch(run, child)
+        _conclude(run, outcome)
+    except OSError as error:
+        log.exception("Run %s failed", run.pk)
+        cause = error.strerror or type(error).__name__
+        lifecycle.end(run, State.FAILED, error=f"Its files could not be read or written: {cause}.")
+
+
+def _task(run: Run) -> Task:
+    site, tariff = (version.model_json() if version else None for version in (run.site, run.tariff))
+    return Task(run.workload.model_json(), site, run.nodes, tariff, run.policy, run.overrides)
+
+
+def _watch(run: Run, child: Child) -> Reply | None:
+    """The child's last word, or None if the run is no longer ours to finish."""
+    started = beaten = time.monotonic()
+    progress = Progress(0, run.jobs_total)
+    while not pool.closing.is_set():
+        if time.monotonic() - started > settings.MAX_RUN_SECONDS:
+            return _over(f"time limit of {units.duration(settings.MAX_RUN_SECONDS)}", "SECONDS")
+        if child.resident_mb > settings.MAX_RUN_MEMORY_MB:
+            return _over(f"memory limit of {units.memory(settings.MAX_RUN_MEMORY_MB)}", "MEMORY_MB")
+        reply = child.reply(CHECK_EVERY_S)
+        if isinstance(reply, Progress):
+            progress = reply
+        elif reply is not None:
+            return reply
+        if time.monotonic() - beaten >= BEAT_EVERY_S:
+            beaten = time.monotonic()
+            if not lifecycle.beat(run, *progress):
+                break
+    return None
+
+
+def _over(limit: str, variable: str) -> Refused:
+    return Refused(
+        f"It went past the {limit}. Use a smaller workload, "
+        f"or raise RACKCAST_MAX_RUN_{variable} on the server."
+    )
+
+
+def _conclude(run: Run, outcome: Reply | None) -> None:
+    match outcome:
+        case Finished(files, summary, resolved):
+            # Files first: a row that says done always has its whole result.
+            records.save_folder(run.result_folder, files)
+            if not lifecycle.end(run, State.DONE, summary=summary, resolved=resolved):
+                records.delete_folder(run.result_folder)
+        case Refused(message):
+            lifecycle.end(run, State.REFUSED, error=message)
+        case Broke(message, details):
+            log.error("Run %s failed\n%s", run.pk, details)
+            lifecycle.end(run, State.FAILED, error=message)
+        case Died(exit_code):
+            lifecycle.crashed(run, f"the simulator's process ended with code {exit_code}")
+        case None:
+            lifecycle.release(run)

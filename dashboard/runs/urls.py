@@ -1,0 +1,21 @@
+"""`viewable` is all that a share link reaches."""
+
+from django.urls import include, path
+
+from dashboard.runs import start, views
+
+viewable = [
+    path("", views.page, name="page"),
+    path("progress", views.progress, name="progress"),
+    path("", include("dashboard.charts.urls")),
+]
+owned = [
+    path("", views.index, name="list"),
+    path("new", start.new, name="new"),
+    path("<key>/cancel", views.cancel, name="cancel"),
+    path("<key>/share", views.share, name="share"),
+    path("<key>/revoke", views.revoke, name="revoke"),
+    path("<key>/rename", views.rename, name="rename"),
+    path("<key>/delete", views.delete, name="delete"),
+    path("<key>/", include(viewable)),
+]

@@ -1,0 +1,78 @@
+// Files dropped anywhere on the page, or chosen, are sent at once, with progress and a way to cancel.
+
+const form = document.querySelector(".dropzone");
+const [label, input, busy, error] = ["label", "[type=file]", "[data-busy]", "[data-error]"].map((selector) =>
+  form.querySelector(selector),
+);
+const [status, progress, cancel] = busy.querySelectorAll("strong, progress, button");
+
+function fail(...message) {
+  error.replaceChildren(...message);
+  error.hidden = false;
+  error.scrollIntoView({ block: "nearest" });
+}
+
+function show(sending) {
+  label.hidden = sending;
+  busy.hidden = !sending;
+}
+
+function send(files) {
+  if (!files.length || !busy.hidden) return;
+  const megabytes = files.reduce((sum, file) => sum + file.size, 0) / 2 ** 20;
+  if (megabytes > Number(form.dataset.limitMb)) {
+    const largest = files.reduce((one, other) => (other.size > one.size ? other : one));
+    fail(
+      `${largest.name}: the upload is ${Math.ceil(megabytes)} MB, and the limit is ${form.dataset.limitMb} MB. ` +
+        "Compress it with gzip, or raise RACKCAST_MAX_UPLOAD_MB on the server.",
+    );
+    return;
+  }
+  const body = new FormData(form);
+  body.delete("files");
+  for (const file of files) body.append("files", file);
+
+  const request = new XMLHttpRequest(); // fetch() reports no upload progress.
+  request.open("POST", form.action);
+  request.responseType = "document";
+  request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
+  request.upload.onload = () => {
+    // From here the server finishes whatever we do.
+    status.textContent = "Reading…";
+    progress.removeAttribute("value");
+    cancel.hidden = true;
+  };
+  request.onload = () => {
+    if (request.status === 200) return location.assign(request.responseURL);
+    const explanation = request.response?.querySelector("[data-error], main p");
+    fail(...(explanation?.childNodes ?? [`The server refused the upload (status ${request.status}).`]));
+  };
+  request.onerror = () => fail("The upload did not get through. Check that Rackcast is running, and zip a folder first.");
+  request.onloadend = () => show(false);
+  cancel.onclick = () => request.abort();
+
+  status.textContent = `Uploading ${files.length === 1 ? files[0].name : `${files.length} files`}…`;
+  progress.value = 0;
+  error.hidden = true;
+  cancel.hidden = false;
+  show(true);
+  request.send(body);
+}
+
+input.addEventListener("change", () => {
+  send([...input.files]);
+  input.value = ""; // So that choosing the same file again, once mended, counts as a change.
+});
+document.addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  form.classList.add("dragging");
+});
+document.addEventListener("dragleave", (event) => event.relatedTarget || form.classList.remove("dragging"));
+document.addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  form.classList.remove("dragging");
+  form.scrollIntoView({ block: "nearest" });
+  send([...event.dataTransfer.files]);
+});
