@@ -3,13 +3,14 @@
 from scheduler.formats import json_format
 from scheduler.formats.merging import merge
 from scheduler.formats.reading import Imported, read, read_paths
-from scheduler.formats.source import Source
+from scheduler.formats.source import Source, decode
 from scheduler.formats.writing import Written, write, writers_for
 
 __all__ = [
     "Imported",
     "Source",
     "Written",
+    "decode",
     "json_format",
     "merge",
     "read",

@@ -28,7 +28,7 @@ class Batch:
             try:
                 self.formats[document] = recognise(document)
             except InputError:
-                if not document.archived:
+                if not document.archive:
                     raise
                 self.strays.append(document)
         known = [document for document in documents if document in self.formats]
@@ -65,7 +65,7 @@ class Batch:
         folder = posixpath.dirname(near.name.replace("\\", "/"))
         path = posixpath.normpath(posixpath.join(folder, name.replace("\\", "/")))
         found = [d for d in self.formats if posixpath.normpath(d.name) == path]
-        if not found and self._on_disk and not near.archived:
+        if not found and self._on_disk and not near.archive:
             places = (Path(path), Path(folder, base_name(name)), Path(f"{path}.gz"))
             if place := next(filter(_is_file, places), None):
                 found = [d for d in self.formats if d.name == str(place)] or self._add(Source.load(place))

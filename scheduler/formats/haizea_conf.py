@@ -24,7 +24,7 @@ from scheduler.model.workload import Job, Workload
 
 Value = str | float | bool | None
 _INJECTED = 1_000_000
-_YES_NO: dict[str, Value] = {word: state for word, state in configparser.ConfigParser.BOOLEAN_STATES.items()}
+_YES_NO: dict[str, Value] = dict(configparser.ConfigParser.BOOLEAN_STATES)
 
 
 def _same(words: str) -> dict[str, Value]:
@@ -81,8 +81,11 @@ _ONLY = {
     "mapper": ("greedy", "deadline"),
     "imagefile": ("none",),
 }
-_MEANINGLESS = """loglevel logfile lease-failure-handling persistence-file clock sanity-check datafile probes attributes
-    wakeup-interval non-schedulable-interval status-message-interval stop-when-time rate min-rate max-rate seed"""
+_MEANINGLESS = """
+    loglevel logfile lease-failure-handling persistence-file clock sanity-check datafile probes attributes
+    wakeup-interval non-schedulable-interval status-message-interval stop-when-time rate min-rate max-rate
+    seed
+"""
 
 
 class _Conf:

@@ -3,7 +3,6 @@
 A reader removes from the tree what it understands. `containers` are the elements that it only looks into.
 """
 
-from collections import Counter
 from collections.abc import Collection
 
 from lxml import etree
@@ -49,24 +48,25 @@ def _prune(element: Element, containers: Collection[str], report: Report) -> boo
     return True
 
 
-def restore(element: Element, kept: str | None, containers: Collection[str]) -> None:
+def restore(
+    element: Element, kept: str | None, containers: Collection[str], counted: Collection[str]
+) -> None:
+    """The model decides how many `counted` containers there are: the rest of one that is gone is dropped."""
     if kept:
         try:
-            _graft(element, parse(kept.encode(), Vocabulary("")), containers)
+            _graft(element, parse(kept.encode(), Vocabulary("")), containers, counted)
         except InputError as error:
             raise InputError(f"the XML kept in extra cannot be written: {error.cause}") from None
 
 
-def _graft(element: Element, kept: Element, containers: Collection[str]) -> None:
+def _graft(element: Element, kept: Element, containers: Collection[str], counted: Collection[str]) -> None:
     for name, value in kept.items():
         element.set(name, element.get(name, value))
     element.text = element.text or kept.text
-    seen: Counter[str] = Counter()
+    written = {name: iter(element.findall(name)) for name in containers if kept.find(name) is not None}
     for part in list(kept):
-        name = tag(part)
-        written = element.findall(name) if name in containers else []
-        if seen[name] < len(written):
-            _graft(written[seen[name]], part, containers)
-        else:
+        twin = next(written[tag(part)], None) if part.tag in written else None
+        if twin is not None:
+            _graft(twin, part, containers, counted)
+        elif part.tag not in counted:
             element.append(part)
-        seen[name] += 1

@@ -6,13 +6,12 @@ from typing import Any
 
 from scheduler.formats.registry import Model
 from scheduler.model.base import Record
-from scheduler.model.site import Group, Node, Site
-from scheduler.model.workload import Job
+from scheduler.model.site import Gpu, Group, Node, Processor, Site
+from scheduler.model.workload import Job, Tasks
 
 # Fields whose own names would not do.
 _WORDS = {
     "after": "dependencies",
-    "children": "layout",
     "clusters": "schedulers",
     "curve_w": "power curve",
     "due_s": "due date",
@@ -38,6 +37,12 @@ _WORDS = {
     "tasks": "task groups",
     "watts": "power",
 }
+_PARTS: dict[tuple[type[Record], str], str] = {
+    (Processor, "count"): "processor layout",
+    (Processor, "cores"): "processor layout",
+}
+_PARTS |= {(Processor, "model"): "processor model", (Tasks, "count"): "tasks", (Tasks, "cores"): "tasks"}
+_PARTS |= {(Gpu, field): "GPU details" for field in Gpu.__struct_fields__}
 _OWNERS = {Job: "job", Node: "kind of node", Group: "group"}
 
 
@@ -70,13 +75,27 @@ def _differences(before: Record, after: Record, owner: Record) -> Iterator[tuple
         # A file's name stands in for the name of the whole.
         if old == new or (field == "name" and isinstance(before, Model)):
             continue
-        pairs = _pairs(old, new)
-        if pairs:
+        if field == "run_s" and old is None:  # Told as the loss of its phases.
+            continue
+        pairs = [] if field == "after" else _pairs(old, new)
+        if field == "site" and pairs:
+            if any(_differences(old, new, owner)):
+                yield owner, field, False
+        elif field == "children" and not pairs:
+            yield owner, "layout", False
+            for one, other in _pairs(_nodes(old), _nodes(new)):
+                yield from _differences(one, other, owner)
+        elif pairs:
             for one, other in pairs:
                 if one != other:
                     yield from _differences(one, other, owner)
         elif not _close(old, new):
-            yield owner, field, not new or field == "preemptible"
+            yield owner, _PARTS.get((type(before), field), field), not new or field == "preemptible"
+
+
+def _nodes(children: tuple[Group | Node, ...]) -> tuple[Node, ...]:
+    runs = ((part,) if isinstance(part, Node) else _nodes(part.children) * part.count for part in children)
+    return tuple(node for run in runs for node in run)
 
 
 def _pairs(old: Any, new: Any) -> list[tuple[Record, Record]]:

@@ -59,8 +59,9 @@ def stream(data: bytes, vocabulary: Vocabulary) -> Iterator[Element]:
     except etree.XMLSyntaxError as error:
         first = next(iter(events.error_log.filter_from_errors()), None)
         cause = re.sub(r",? line \d+, column \d+.*", "", first.message if first else error.msg, flags=re.S)
-        line = first.line if first else error.lineno
-        raise InputError(f"the XML is broken: {cause.strip()}", line=line or 1) from None
+        raise InputError(
+            f"the XML is broken: {cause.strip()}", line=(first.line if first else error.lineno) or 1
+        ) from None
 
 
 def _respell(element: Element, vocabulary: Vocabulary) -> None:

@@ -26,7 +26,7 @@ class Imported:
     model: Model
     notes: list[str]
     skipped: int
-    sources: list[Source]
+    sources: list[Source]  # The files that it was read from, unpacked.
 
     def facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"name": self.name, "kind": self.kind, "format": self.format}
@@ -73,9 +73,11 @@ def _import(document: Document, format: Format, batch: Batch) -> Imported:
     if not model.name:
         force_setattr(model, "name", document.stem)  # A copy would check every job again.
     for stray in batch.strays:
-        if stray.source is document.source:
+        if stray.archive == document.archive:
             batch.report.note(f"{base_name(stray.name)} in the zip is of no known format and was left out")
-    sources = list({id(taken.source): taken.source for taken in batch.taken}.values())
+    if isinstance(model, Workload) and not model.jobs:
+        batch.report.note("There are no jobs")
+    sources = [Source(taken.name.removesuffix(".gz"), taken.data) for taken in dict.fromkeys(batch.taken)]
     return Imported(
         model.name,
         "workload" if isinstance(model, Workload) else "site" if isinstance(model, Site) else "tariff",

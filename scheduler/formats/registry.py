@@ -62,7 +62,8 @@ _OTHER_KINDS = {
     rb"\xd0\xcf\x11\xe0": "a spreadsheet or an office document; save it as CSV or text",
     rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
     rb"\{\\rtf": "rich text; save it as plain text",
-    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "an archive other than gzip or zip; unpack it",
+    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "an archive other than gzip or zip; unpack it",
+    rb".{257}ustar[\0 ]": "a tar archive; unpack it, or make a zip",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file that it stands for",
 }
 

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,8 +49,7 @@ class Document:
 
     name: str
     data: bytes
-    source: Source
-    archived: bool = False
+    archive: str = ""  # The name of the zip that held it.
 
     @property
     def stem(self) -> str:
@@ -67,16 +67,26 @@ class Document:
         return found[1].lower() if found else None
 
     def text(self, report: Report) -> str:
-        if self.data.isascii() and b"\0" not in self.data:  # Nothing to guess, so spare the import.
-            return self.data.decode()
-        from charset_normalizer import from_bytes
+        text, encoding = _decoded(self.data)
+        if encoding not in ("ascii", "utf_8"):
+            report.note(f"The text was read as {encoding}")
+        return text
 
-        guess = from_bytes(self.data).best()
-        if guess is None:
-            raise InputError("this is not a text file; save it as UTF-8")
-        if guess.encoding != "utf_8":
-            report.note(f"The text was read as {guess.encoding}")
-        return str(guess).removeprefix("\ufeff")
+
+def decode(data: bytes) -> str:
+    """A file's text, whatever its encoding."""
+    return _decoded(data)[0]
+
+
+def _decoded(data: bytes) -> tuple[str, str]:
+    if data.isascii() and b"\0" not in data:  # Nothing to guess, so spare the import.
+        return data.decode(), "ascii"
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(data, threshold=1, preemptive_behaviour=not data.startswith(BOM_UTF8)).best()
+    if guess is None:
+        raise InputError("this is not a text file; save it as UTF-8")
+    return str(guess).removeprefix("\ufeff"), guess.encoding
 
 
 class Unpacker:
@@ -87,7 +97,7 @@ class Unpacker:
 
     def open(self, source: Source) -> list[Document]:
         self._packed += len(source.data)
-        return list(self._open(Document(source.name, source.data, source), 0))
+        return list(self._open(Document(source.name, source.data), 0))
 
     def _open(self, document: Document, depth: int) -> Iterator[Document]:
         name, data = document.name, document.data
@@ -102,7 +112,7 @@ class Unpacker:
                 inside = list(self._members(document))
             else:
                 plain = self._take(gzip.GzipFile(fileobj=io.BytesIO(data)))
-                inside = [Document(name, plain, document.source, document.archived)]
+                inside = [Document(name, plain, document.archive)]
         except InputError as error:
             raise error.at(name) from None
         except (OSError, EOFError, zlib.error) as error:
@@ -132,7 +142,7 @@ class Unpacker:
                         )
                     with archive.open(member) as file:
                         data = self._take(file)
-                    yield Document(f"{document.name}/{path.as_posix()}", data, document.source, True)
+                    yield Document(f"{document.name}/{path.as_posix()}", data, document.name)
         except InputError:
             raise
         except (zipfile.BadZipFile, NotImplementedError, ValueError, IndexError) as error:

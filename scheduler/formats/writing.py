@@ -33,7 +33,7 @@ def write(model: Model, format: str) -> Written:
     if chosen.name == "json":  # It is the model itself.
         return Written(data, chosen.suffix, [])
     try:
-        [back] = read([Source("", data)])
+        [back] = read([Source("written", data)])
     except InputError as error:
         raise InputError(f"this cannot be written as {chosen.title}: {error.cause}") from None
     suffix = ".zip" if data.startswith(b"PK") else chosen.suffix

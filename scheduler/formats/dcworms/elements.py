@@ -8,12 +8,15 @@ from scheduler.formats.values import whole
 from scheduler.model.limits import MAX_CORES, within
 
 VOCABULARY = Vocabulary(
-    """environment description timeEstimationPlugin resources templates computingResource class name type count
+    """
+    environment description timeEstimationPlugin resources templates computingResource class name type count
     groupId resourceUnit amount unit parameter value property profile location horizontal vertical depth
-    templateId powerProfile airThroughputProfile thermalProfile energyEstimationPlugin powerStates powerState
-    powerUsage transition to time airThroughputEstimationPlugin airThroughputStates airThroughputState
-    temperatureEstimationPlugin scheduler schedulingPlugin frequency queues queue priority reservation
-    managedComputingResources include resourceName resourceGroupId computingResourceTemplate"""
+    templateId powerProfile airThroughputProfile thermalProfile energyEstimationPlugin powerStates
+    powerState powerUsage transition to time airThroughputEstimationPlugin airThroughputStates
+    airThroughputState temperatureEstimationPlugin scheduler schedulingPlugin frequency queues queue
+    priority reservation managedComputingResources include resourceName resourceGroupId
+    computingResourceTemplate
+    """
 )
 # Parameters of our own, for what DCworms lacks, and the fields that they fill.
 GPU_PARAMETERS = {

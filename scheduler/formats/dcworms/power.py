@@ -63,8 +63,6 @@ def read_profile(resource: Element, report: Report, *, processor: bool = False) 
     profile = Profile("load", states, pstates)
     if profile.watts(ON) is None:
         report.note(f"Processors with no ON state idle at {_IDLE_W:g} W, as in DCworms", line)
-    if profile.watts("OFF"):
-        report.note("Processors that are off draw 0 W whatever their OFF state says, as in DCworms", line)
     if not pstates:
         report.note("Processors with no P-state draw their idle power at any load", line)
     elif any(state.frequency_mhz is None for state in pstates):

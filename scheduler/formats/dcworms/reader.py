@@ -12,8 +12,9 @@ from scheduler.formats.dcworms.elements import (
     plugin_of,
     properties_of,
 )
+from scheduler.formats.dcworms.resources import Templates
 from scheduler.formats.dcworms.schedulers import Schedulers
-from scheduler.formats.dcworms.tree import Builder, Templates
+from scheduler.formats.dcworms.tree import Builder
 from scheduler.formats.markup import At, Element, child, fault, line_of, needed, parse, tag, text_of
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document

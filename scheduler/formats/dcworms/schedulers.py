@@ -80,23 +80,26 @@ class Schedulers:
 
     @cached_property
     def _numbered(self) -> dict[str, str]:
-        """Our name for each that DCworms makes up. It numbers level by level, and we in document order."""
-        inventory = self._inventory
-        entries = [
-            (enclosure.depth, enclosure.first, enclosure.group.kind, enclosure.group.name, enclosure.name)
-            for enclosure in inventory.enclosures
-            if enclosure.name != enclosure.group.name
-        ]
-        for span, depth in zip(inventory.spans, _node_depths(self._site.children, 0), strict=True):
-            if not span.named:
-                nodes = range(span.first, span.end)
-                entries += [(depth, n, "ComputingNode", span.node.name, inventory.names[n]) for n in nodes]
-        numbers: Counter[str] = Counter()
-        names = {}
-        for _, _, kind, name, ours in sorted(entries):
-            names[f"{name or kind}_{numbers[kind]}".casefold()] = ours
-            numbers[kind] += 1
-        return names
+        return {name.casefold(): ours for name, ours in made_up_names(self._inventory).items()}
+
+
+def made_up_names(inventory: Inventory) -> dict[str, str]:
+    """Our name for each that DCworms makes up. It numbers level by level, and we in document order."""
+    entries = [
+        (enclosure.depth, enclosure.first, enclosure.group.kind, enclosure.group.name, enclosure.name)
+        for enclosure in inventory.enclosures
+        if enclosure.name != enclosure.group.name
+    ]
+    for span, depth in zip(inventory.spans, _node_depths(inventory.site.children, 0), strict=True):
+        if not span.named:
+            nodes = range(span.first, span.end)
+            entries += [(depth, n, "ComputingNode", span.node.name, inventory.names[n]) for n in nodes]
+    numbers: Counter[str] = Counter()
+    names = {}
+    for _, _, kind, name, ours in sorted(entries, key=lambda entry: entry[:2]):
+        names[f"{name or kind}_{numbers[kind]}"] = ours
+        numbers[kind] += 1
+    return names
 
 
 def _node_depths(children: tuple[Group | Node, ...], depth: int) -> Iterator[int]:

@@ -12,15 +12,20 @@ from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_SECONDS, within
 from scheduler.model.units import parse_duration
 
-_CONTAINERS = """qcgJob grmsJob task requirements resource resourceRequirements computingResource topology processes
-    execution resourceConsumptionProfile resourceConsumption time executionTime timePeriod other tasksDefaults"""
+_CONTAINERS = """
+    qcgJob grmsJob task requirements resource resourceRequirements computingResource topology processes
+    execution resourceConsumptionProfile resourceConsumption time executionTime timePeriod other
+    tasksDefaults
+"""
 CONTAINERS = frozenset(_CONTAINERS.split())
 VOCABULARY = Vocabulary(
-    f"""{_CONTAINERS} appId taskId project priority candidateHosts hostName hostParameter name value range min max
-    exclude exclusiveBound stringValue resourceTemplates templateIdReference processesCount processesMap
+    f"""
+    {_CONTAINERS} appId taskId project priority candidateHosts hostName hostParameter name value range min
+    max exclude exclusiveBound stringValue resourceTemplates templateIdReference processesCount processesMap
     slotsPerNode processesPerNode referenceHardware reference periodDuration duration percentage behaviour
     executionDuration execDuration periodStart periodEnd workflow parent and or triggerState runSameHost
-    rackcast arrival run user queue speed timeZero"""
+    rackcast arrival run user queue speed timeZero
+    """
 )
 # The keys in `extra` for what we do not interpret. The job's part is carried by its first task.
 KEPT_TASK, KEPT_JOB = "qcg.task.xml", "qcg.job.xml"

@@ -40,7 +40,7 @@ def read(document: Document, batch: Batch) -> Workload:
         position = {row.id: index for index, row in enumerate(log.jobs)}
         jobs += [(row, (None, None)) for row in alone]
         jobs.sort(key=lambda entry: position[entry[0].id])
-    zipped = base_name(document.source.name).rpartition(".")[0] if document.archived else ""
+    zipped = base_name(document.archive).rpartition(".")[0]
     return assemble(
         [job for job, _ in jobs],
         lambda index: jobs[index][1],
@@ -52,18 +52,25 @@ def read(document: Document, batch: Batch) -> Workload:
 
 
 def _log(tasks: list[Task], batch: Batch) -> Workload | None:
+    """The first SWF file with a row for every task."""
+    faults = []
     for document in batch.unused("swf"):
         report = Report()
         with batch.inside(document):
             log = swf.parse(document, report)
         rows = {row.id for row in log.jobs}
-        missing = next((task.id for task in tasks if task.id not in rows), None)
-        if missing is None:
+        missing = [task for task in tasks if task.id not in rows]
+        if not missing:
             batch.take(document)
             batch.report.include(report, base_name(document.name))
             force_setattr(log, "name", document.stem)
             return log
-        batch.report.note(f"{base_name(document.name)} was not joined: it has no row for task {missing}")
+        remark = f"{base_name(document.name)} has no row with a run time for task {missing[0].id}"
+        if not all(task.timed for task in tasks):
+            faults.append(InputError(remark, file=missing[0].document.name, line=missing[0].line))
+        batch.report.note(f"{remark}, so it was not joined")
+    if faults:
+        raise faults[0]
     return None
 
 
@@ -132,7 +139,7 @@ def _job(task: Task, row: Job | None, epoch_s: float | None, ids: set[str], repo
         after=task.after and _resolved(task.after, task.app, ids),
         hosts=request.hosts,
         spread=request.spread,
-        priority=task.priority,
+        priority=task.priority or 0,
         account=task.account,
         extra=task.extra or None,
     )

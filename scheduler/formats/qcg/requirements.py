@@ -36,7 +36,7 @@ def one_core_tasks(cpus: float, memory_mb: float, gpus: float) -> tuple[Tasks, .
         raise InputError(f"gpucount is {gpus:g}; ask for whole GPUs or a fraction of one")
     each, rest = divmod(gpus, count)
     shares = [(1, gpus), (count - 1, 0.0)] if gpus % 1 else [(int(rest), each + 1), (count - int(rest), each)]
-    return tuple(Tasks(n, 1, memory_mb / count, share) for n, share in shares if n)
+    return tuple(Tasks(n, 1, memory_mb / count or 0, share or 0) for n, share in shares if n)
 
 
 def _count(value: float, what: str) -> int:

@@ -45,6 +45,11 @@ class Task:
     own: dict[str, str]  # The attributes of <other><rackcast>.
     extra: dict[str, str]
 
+    @property
+    def timed(self) -> bool:
+        """It has a run time without an SWF row."""
+        return bool(self.limit_s or "run" in self.own or (self.phases and not self.shares))
+
 
 def read_tasks(document: Document, report: Report) -> list[Task]:
     job = parse(document.data, VOCABULARY)

@@ -1,5 +1,6 @@
 """The Standard Workload Format, and DCworms's dialect of it."""
 
 from scheduler.formats.swf.reader import read
+from scheduler.formats.swf.writer import write
 
-__all__ = ["read"]
+__all__ = ["read", "write"]

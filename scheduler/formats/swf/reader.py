@@ -134,7 +134,7 @@ def _shape(fields: list[str], dcworms: bool) -> _Shape:
     if width <= 0:
         return (), 1
     memory_mb = max(memory, 0) / (width if dcworms else 1024)
-    return (Tasks(width, memory_mb=memory_mb),), allocated / width if dcworms and allocated > 0 else 1
+    return (Tasks(width, memory_mb=memory_mb or 0),), allocated / width if dcworms and allocated > 0 else 1
 
 
 def _fault(fields: list[str]) -> InputError:
