@@ -12,12 +12,12 @@ import webbrowser
 import click
 import django
 import redis
-import waitress
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import DatabaseError, connection
+from waitress.server import create_server
 
 from dashboard import addresses, installation
 
@@ -31,7 +31,7 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
     call_command("migrate", verbosity=0)
     from dashboard.accounts import signin
 
-    server = waitress.create_server(
+    server = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=8,

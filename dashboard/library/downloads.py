@@ -13,6 +13,7 @@ from dashboard.accounts import gate
 from dashboard.library import store
 from dashboard.library.models import Version
 from scheduler import formats
+from scheduler.formats.source import base_name
 from scheduler.model.errors import InputError
 
 
@@ -50,16 +51,12 @@ def _written(version: Version, chosen: str) -> formats.Written:
 def _original(version: Version) -> FileResponse:
     sources = store.sources(version)
     if len(sources) == 1:
-        return _attachment(sources[0].name, sources[0].data)
-    return _attachment(f"{version.item.name}.zip", zipped(sources))
-
-
-def zipped(sources: list[formats.Source]) -> bytes:
+        return _attachment(base_name(sources[0].name), sources[0].data)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for source in sources:
             archive.writestr(source.name, source.data)
-    return packed.getvalue()
+    return _attachment(f"{version.item.name}.zip", packed.getvalue())
 
 
 def _attachment(name: str, data: bytes) -> FileResponse:

@@ -8,6 +8,7 @@ from contextlib import closing
 from queue import Empty
 from typing import Any
 
+from django.conf import settings
 from kombu.transport import virtual
 from kombu.utils import json
 
@@ -15,11 +16,12 @@ POLL_S = 0.04
 SCHEMA = "CREATE TABLE IF NOT EXISTS messages (id INTEGER PRIMARY KEY, queue TEXT, body TEXT)"
 
 
-class Channel(virtual.Channel):  # type: ignore[misc]
+class Channel(virtual.Channel):
     def _query(self, statement: str, *values: str | int) -> list[Any]:
         # A connection for each query, because Celery hands channels from thread to thread.
-        path = self.connection.client.transport_options["path"]
-        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database:
+        with closing(
+            sqlite3.connect(settings.DATA_DIR / "queue.sqlite3", timeout=30, isolation_level=None)
+        ) as database:
             database.execute(SCHEMA)
             return database.execute(statement, values).fetchall()
 
@@ -38,11 +40,11 @@ class Channel(virtual.Channel):  # type: ignore[misc]
         return len(self._query("DELETE FROM messages WHERE queue = ? RETURNING id", queue))
 
 
-class Transport(virtual.Transport):  # type: ignore[misc]
+class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "sqlite"
     polling_interval = POLL_S
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, **options: Any) -> None:
         # Celery acknowledges only between these calls, and takes no new message until it has.
         super().drain_events(connection, timeout=POLL_S)

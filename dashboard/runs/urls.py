@@ -1,15 +1,15 @@
 """`viewable` is all that a share link reaches."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from dashboard.runs import start, views
 
-viewable = [
+viewable: list[URLPattern | URLResolver] = [
     path("", views.page, name="page"),
     path("progress", views.progress, name="progress"),
     path("", include("dashboard.charts.urls")),
 ]
-owned = [
+owned: list[URLPattern | URLResolver] = [
     path("", views.index, name="list"),
     path("new", start.new, name="new"),
     path("<key>/cancel", views.cancel, name="cancel"),

@@ -36,7 +36,8 @@ def running() -> Iterator[threading.Thread]:
         yield consumer
     finally:
         pool.closing.set()
-        state.should_stop = 0  # Celery's own request for a warm shutdown, with this exit code.
+        # Celery's own request for a warm shutdown, with this exit code.
+        state.should_stop = 0  # type: ignore[assignment]
         consumer.join(5)
         pool.kill_idle()
 

@@ -1,12 +1,12 @@
 import gzip
+import io
+import zipfile
 
 import pytest
 
 from dashboard.editor import source
 from dashboard.library import store
-from dashboard.library.downloads import zipped
 from dashboard.library.models import Item
-from scheduler.formats import Source
 from tests.dashboard_actions import (
     CONF,
     LWF,
@@ -53,7 +53,10 @@ def test_a_workload_cannot_turn_into_a_site(web):
 @pytest.mark.parametrize("in_a_zip", [False, True])
 def test_one_of_several_files_is_edited_and_the_others_stay(web, in_a_zip):
     files = {"study.conf": CONF.encode(), "leases.lwf": LWF.encode()}
-    upload(web, {"study.zip": zipped([Source(*file) for file in files.items()])} if in_a_zip else files)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for file in files.items():
+            archive.writestr(*file)
+    upload(web, {"study.zip": packed.getvalue()} if in_a_zip else files)
     item = Item.objects.get()
     web.post(f"/library/{item.pk}/source?file=1", {"text": LWF.replace("01:00:00", "02:00:00")})
     workload = store.model(item.latest)
