@@ -1,1 +1,42 @@
-"""The Rackcast simulator."""
+"""The Rackcast simulator. The names in `__all__` are its public surface; see docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scheduler.api import *  # noqa: F403
+
+__all__ = [  # noqa: F405
+    "AuditError",
+    "Gpu",
+    "Group",
+    "InputError",
+    "Job",
+    "Node",
+    "PState",
+    "Phase",
+    "Policy",
+    "PowerState",
+    "Processor",
+    "Reject",
+    "Requeue",
+    "Reserve",
+    "Result",
+    "SetPState",
+    "SetPower",
+    "Site",
+    "Start",
+    "Suspend",
+    "Tasks",
+    "Timer",
+    "Workload",
+    "load",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that `rackcast --help` and `inspect` do not wait for the numerical libraries.
+    if name not in __all__:
+        raise AttributeError(f"module 'scheduler' has no attribute {name!r}")
+    return getattr(import_module("scheduler.api"), name)

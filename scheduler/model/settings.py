@@ -67,12 +67,13 @@ class Settings(BaseModel):
         ),
     ] = False
     placement: Annotated[
-        Literal["first", "last", "category", "random", "fullest", "efficient", "greedy"],
+        Literal["first", "last", "category", "random", "fullest", "efficient", "greedy", "draw"],
         setting(
             QUEUE,
             "Placement",
             "Which nodes come first: the lowest- or highest-numbered, by category, at random, the fullest, "
-            "those with most work per watt, or (greedy, as in Haizea) those with fewest jobs.",
+            "those with most work per watt, or (greedy, as in Haizea) those with fewest jobs. draw tries one "
+            "random node a pass, as DCworms does.",
         ),
     ] = "first"
     one_node: Annotated[bool, setting(QUEUE, "One node a job", "A job's tasks must share one node.")] = False

@@ -1,0 +1,22 @@
+"""Where the public names of `scheduler` come from."""
+
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
+from scheduler.engine.policy import (
+    Policy,
+    Reject,
+    Requeue,
+    Reserve,
+    SetPower,
+    SetPState,
+    Start,
+    Suspend,
+    Timer,
+)
+from scheduler.inputs import load
+from scheduler.model.errors import AuditError, InputError
+from scheduler.model.result import Result
+from scheduler.model.site import Gpu, Group, Node, PowerState, Processor, PState, Site
+from scheduler.model.workload import Job, Phase, Tasks, Workload
+from scheduler.simulation import simulate

@@ -1,0 +1,36 @@
+"""`rackcast convert`"""
+
+from pathlib import Path
+
+import click
+
+from scheduler.commands.terminal import FILE, Command, say, say_list
+from scheduler.model.errors import InputError
+
+
+@click.command(cls=Command)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=FILE)
+@click.option("--to", "format", metavar="FORMAT", required=True, help="json, lwf, qcg, swf, dcworms...")
+@click.option("--out", metavar="PATH", required=True, type=FILE, help="The file to write.")
+def convert(inputs: tuple[Path, ...], format: str, out: Path) -> None:
+    """Write files in another format, and list what that format cannot hold."""
+    from msgspec.structs import replace
+
+    from scheduler import formats
+    from scheduler.inputs import load
+
+    if any(out.exists() and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError("this is an input; write to another file", file=str(out))
+    workload, site, tariff, notes = load(*inputs)
+    models = [model for model in (workload and replace(workload, site=site), site, tariff) if model]
+    model = next((model for model in models if format.lower() in formats.writers_for(model)), models[0])
+    written = formats.write(model, format.lower())
+    out.write_bytes(written.data)
+    say(f"Wrote {out}" + " (a zip archive)" * (written.suffix == ".zip" != out.suffix))
+    left_out = [
+        f"the {type(other).__name__.lower()}"
+        for other in (workload, tariff)
+        if other and type(other) is not type(model)
+    ]
+    say_list("Notes", notes)
+    say_list(f"What {format.lower()} cannot hold", [*written.losses, *left_out])

@@ -1,0 +1,87 @@
+"""The options that describe a run, for every command that makes one."""
+
+import runpy
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from scheduler.commands.terminal import FILE
+from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_NODES
+
+if TYPE_CHECKING:
+    from scheduler.engine.policy import Policy
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def run_options(command: Function) -> Function:
+    for option in reversed(
+        [
+            click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=FILE),
+            click.option("--site", type=FILE, help="A resource description. Default: the one in the input."),
+            click.option("--nodes", type=click.IntRange(1, MAX_NODES), help="N one-core nodes.", metavar="N"),
+            click.option(
+                "--policy",
+                metavar="NAME",
+                help="easy, fcfs, conservative, haizea or another preset; or your own, as file.py:Class. "
+                "Default: the one that the input names, else easy.",
+            ),
+            click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Change a setting."),
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def read_run(
+    inputs: tuple[Path, ...], site: Path | None, nodes: int | None, policy: str | None, pairs: tuple[str, ...]
+) -> tuple[dict[str, Any], list[str]]:
+    """The arguments for `simulate`, and the import report."""
+    from scheduler.inputs import load
+    from scheduler.model.site import Site
+
+    if site and nodes:
+        raise InputError("give --site or --nodes, not both")
+    settings = {}
+    for pair in pairs:
+        key, equals, settings[key] = pair.partition("=")
+        if not equals:
+            raise InputError(f"--set {pair}: write it as KEY=VALUE")
+    workload, where, tariff, notes = load(*inputs)
+    if workload is None:
+        raise InputError("this holds no jobs; give a workload, and a site with --site", file=str(inputs[0]))
+    if site:
+        _, where, _, site_notes = load(site)
+        notes += site_notes
+        if where is None:
+            raise InputError("this describes no site", file=str(site))
+    elif nodes:
+        where = Site.of_nodes(nodes)
+    elif where is None:
+        raise InputError("this names no site; give --site FILE or --nodes N", file=str(inputs[0]))
+    chosen = _policy_class(policy) if policy and ".py:" in policy else policy
+    return {
+        "workload": workload,
+        "site": where,
+        "policy": chosen,
+        "settings": settings,
+        "tariff": tariff,
+    }, notes
+
+
+def _policy_class(reference: str) -> "type[Policy]":
+    from scheduler.policies.presets import of_class
+
+    path, _, name = reference.rpartition(":")
+    try:
+        names = runpy.run_path(path)
+    except SyntaxError as error:
+        raise InputError(error.msg, file=path, line=error.lineno) from None
+    if name not in names:
+        raise InputError(f"it defines no {name}", file=path)
+    policy: type[Policy] = names[name]
+    of_class(policy, name)
+    return policy

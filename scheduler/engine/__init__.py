@@ -1,0 +1,1 @@
+"""The clock, the events, and who holds what. It decides nothing: a policy does."""

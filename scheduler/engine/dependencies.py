@@ -1,0 +1,58 @@
+"""Which jobs their parents still hold back."""
+
+from collections import defaultdict
+
+from scheduler.engine.request import Request
+from scheduler.model.workload import After, Parent, Workload
+
+
+class Dependencies:
+    def __init__(self, workload: Workload) -> None:
+        self._children: dict[str, list[str]] = defaultdict(list)
+        for job in workload.jobs:
+            if job.after:
+                for parent in dict.fromkeys(parent.job for parent in job.after.parents()):
+                    self._children[parent].append(job.id)
+        self._reached: dict[str, set[str]] = defaultdict(set)
+        self._held: dict[str, Request] = {}
+        self._stirred: dict[str, None] = {}
+        self.exist = bool(self._children)
+
+    def hold(self, job: Request) -> None:
+        self._held[job.id] = job
+        self._stirred[job.id] = None
+
+    def reach(self, job: Request, *states: str) -> None:
+        if job.id in self._children:
+            self._reached[job.id].update(states)
+            self._stirred.update(dict.fromkeys(self._children[job.id]))
+
+    @property
+    def stirred(self) -> bool:
+        return bool(self._stirred)
+
+    def settle(self) -> list[tuple[Request, str | None]]:
+        """The jobs whose wait is over, in file order, each with the reason if it can now never run."""
+        held = sorted((self._held[id] for id in self._stirred if id in self._held), key=lambda job: job.index)
+        self._stirred.clear()
+        settled = []
+        for job in held:
+            verdict = self._verdict(job.after)
+            if verdict is not None:
+                del self._held[job.id]
+                settled.append((job, None if verdict else self._reason(job.after)))
+        return settled
+
+    def _verdict(self, term: Parent | After) -> bool | None:
+        """True once met, False once it never can be."""
+        if isinstance(term, Parent):
+            reached = self._reached[term.job]
+            return True if term.state in reached else False if "ended" in reached else None
+        verdicts = {self._verdict(inner) for inner in term.terms}
+        decisive = term.mode == "any"
+        return decisive if decisive in verdicts else None if None in verdicts else not decisive
+
+    def _reason(self, after: After) -> str:
+        parent = next(parent for parent in after.parents() if self._verdict(parent) is False)
+        verb = {"done": "finish", "started": "start", "failed": "fail"}[parent.state]
+        return f"its parent {parent.job} did not {verb}"

@@ -1,0 +1,196 @@
+"""Takes jobs through their segments: resume, run, and then suspend or shutdown."""
+
+from heapq import heappop, heappush
+from itertools import count
+from math import nan
+
+from scheduler.engine.clock import NEVER, snap
+from scheduler.engine.cluster import ClusterState, Holding
+from scheduler.engine.ledger import Ledger
+from scheduler.engine.pace import Stretch, cut
+from scheduler.engine.request import Request, Status
+from scheduler.model.units import duration
+from scheduler.model.workload import Job
+
+
+class Run:
+    """A job's time on its nodes. Only this knows how long it really takes."""
+
+    __slots__ = (
+        "done_s",
+        "holding",
+        "job",
+        "killed",
+        "pstate",
+        "request",
+        "segment",
+        "shutdown_s",
+        "since",
+        "spent_s",
+        "stretches",
+        "ticket",
+    )
+
+    def __init__(self, request: Request, holding: Holding, pstate: int, shutdown_s: float) -> None:
+        self.request = request
+        self.job: Job = request._job
+        self.holding = holding
+        self.pstate = pstate
+        self.shutdown_s = shutdown_s
+        self.done_s = self.spent_s = self.since = 0.0
+        self.segment = self.ticket = 0
+        self.killed = False
+        self.stretches: list[Stretch] | None = None  # None: plain work, a second of it each second.
+
+
+class Execution:
+    def __init__(self, cluster: ClusterState, ledger: Ledger) -> None:
+        self._cluster = cluster
+        self._ledger = ledger
+        settings = cluster.scenario.settings
+        self._kills = settings.overrun == "kill"
+        self._gpu = settings.gpu_load / 100
+        self._gpu_memory = settings.gpu_memory_load / 100
+        self.runs: dict[Request, Run] = {}
+        self._saved: dict[Request, tuple[float, float]] = {}  # Work done and time spent before suspending.
+        self._ends: list[tuple[float, int, Run]] = []
+        self._tickets = count(1)
+
+    def next_time(self) -> float:
+        ends = self._ends
+        while ends and ends[0][1] != ends[0][2].ticket:
+            heappop(ends)
+        return ends[0][0] if ends else NEVER
+
+    def start(self, run: Run, now: float, resume_s: float) -> None:
+        self.runs[run.request] = run
+        if run.request.home is None:
+            self._run(run, now)
+            return
+        run.done_s, run.spent_s = self._saved[run.request]
+        self._overhead(run, "resume", now, resume_s)
+
+    def step(self, now: float) -> Request | None:
+        """End the segment that is due. Returns its job if that has left its nodes."""
+        run = heappop(self._ends)[2]
+        if run.request.status != "run":
+            self._close_overhead(run, now)
+            if run.request.status != "resume":
+                return self._leave(run)
+            self._run(run, now)
+            return None
+        self._account(run, now, whole=True)
+        request = run.request
+        if run.killed:
+            self._ledger.close(run.segment, now, "killed")
+            self._ledger.states[request.index] = "killed"
+            self._ledger.reasons[request.index] = f"reached its limit of {duration(request.limit_s)}"
+        else:
+            self._ledger.close(run.segment, now, "done", max(snap(request.limit_s - run.done_s), 0))
+        if run.shutdown_s and snap(run.done_s) >= request.limit_s:
+            self._overhead(run, "shutdown", now, run.shutdown_s)
+            return None
+        return self._leave(run)
+
+    def suspend(self, request: Request, now: float, duration_s: float) -> None:
+        run = self.runs[request]
+        self._account(run, now)
+        self._ledger.close(run.segment, now, "suspended")
+        self._saved[request] = run.done_s, run.spent_s
+        request.left_s = max(snap(request.limit_s - run.done_s), 0)
+        request.home = run.holding.placement
+        self._overhead(run, "suspend", now, duration_s)
+        if not snap(duration_s):
+            self.evict(request, now)
+
+    def evict(self, request: Request, now: float) -> None:
+        run = self.runs[request]
+        if request.status == "run":
+            self._account(run, now)
+            self._ledger.close(run.segment, now, "requeued")
+        else:
+            self._close_overhead(run, now)
+        self._leave(run)
+
+    def set_pstate(self, request: Request, now: float, pstate: int) -> None:
+        run = self.runs[request]
+        if pstate != run.pstate:
+            self._account(run, now)
+            run.pstate = pstate
+            self._work(run, now)
+
+    def _run(self, run: Run, now: float) -> None:
+        run.request.status = "run"
+        run.segment = self._ledger.open(run.request.index, "run", now, run.holding)
+        self._work(run, now)
+
+    def _work(self, run: Run, now: float) -> None:
+        job = run.job
+        run.since = now
+        if job.run_s is None or run.pstate or job.reference_speed or run.done_s:
+            pace = self._cluster.pace
+            run.stretches, run.killed = pace.stretches(
+                job, run.done_s, run.spent_s, run.holding.cores, run.pstate
+            )
+            length = sum(stretch.length_s for stretch in run.stretches)
+            planned = pace.allowance(job, snap(run.request.limit_s - run.done_s), run.pstate)
+            # Rounding must not carry a job past the time that a policy has planned for it.
+            length = planned if 0 <= planned < length < planned + 1e-4 else length
+        else:
+            run.stretches, length = None, job.run_s
+            run.killed = self._kills and job.limit_s is not None and length > job.limit_s
+            if run.killed:
+                length = run.request.limit_s
+        self._due(run, snap(now + snap(length)))
+
+    def _account(self, run: Run, now: float, whole: bool = False) -> None:
+        """Record the loads since the run's pace last changed."""
+        start, elapsed = run.since, snap(now - run.since)
+        run.spent_s += elapsed
+        if run.stretches is None:
+            run.done_s += elapsed
+            self._load(run, start, now, elapsed, -1)
+            return
+        stretches = (run.stretches if whole else cut(run.stretches, elapsed)) or [Stretch(0, 0, -1)]
+        time = start
+        for index, stretch in enumerate(stretches, 1):
+            time += stretch.length_s
+            end = now if index == len(stretches) else min(snap(time), now)
+            run.done_s += stretch.work_s
+            self._load(run, start, end, stretch.work_s, stretch.phase)
+            start = end
+
+    def _load(self, run: Run, start: float, end: float, work_s: float, index: int) -> None:
+        cpu, gpu, gpu_memory = 1.0, self._gpu, self._gpu_memory
+        if index >= 0:
+            phase = run.job.phases[index]
+            cpu = phase.cpu / 100
+            gpu = gpu if phase.gpu is None else phase.gpu / 100
+            gpu_memory = gpu_memory if phase.gpu_memory is None else phase.gpu_memory / 100
+        row = [run.segment, start, end, nan if index < 0 else index, work_s, cpu, gpu, gpu_memory, run.pstate]
+        self._ledger.loads.fromlist(row)
+
+    def _overhead(self, run: Run, kind: Status, now: float, duration_s: float) -> None:
+        run.request.status = kind
+        run.segment = self._ledger.open(run.request.index, kind, now, run.holding)
+        run.since = now
+        if kind == "resume" and not duration_s:
+            self._close_overhead(run, now)
+            self._run(run, now)
+        else:
+            self._due(run, snap(now + duration_s))
+
+    def _close_overhead(self, run: Run, now: float) -> None:
+        self._ledger.close(run.segment, now)
+        self._ledger.loads.fromlist([run.segment, run.since, now, nan, 0, 0, 0, self._gpu_memory, run.pstate])
+
+    def _due(self, run: Run, time: float) -> None:
+        # A new ticket cancels the end that was due before.
+        run.ticket = next(self._tickets)
+        heappush(self._ends, (time, run.ticket, run))
+
+    def _leave(self, run: Run) -> Request:
+        run.ticket = 0
+        del self.runs[run.request]
+        self._cluster.release(run.request)
+        return run.request

@@ -1,0 +1,95 @@
+"""Writes down what happens, compactly, and hands it over as the schedule's tables."""
+
+from array import array
+from collections.abc import Iterable
+from math import nan
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scheduler.engine.cluster import Holding, Unit
+from scheduler.engine.resources import MILLI
+from scheduler.model import schedule as tables
+from scheduler.model.inventory import Inventory
+from scheduler.model.schedule import Schedule
+
+KIND = {name: code for code, name in enumerate(tables.SegmentKind.categories)}
+OUTCOME = {name: code for code, name in enumerate(tables.Outcome.categories)}
+_WIDTH = len(tables.SEGMENTS)
+
+
+class Ledger:
+    """Rows are kept as flat arrays of numbers: a million tuples would take ten times the memory."""
+
+    def __init__(self, jobs: int) -> None:
+        self.states = ["done"] * jobs
+        self.reasons: list[str | None] = [None] * jobs
+        self.ready: list[float | None] = [None] * jobs
+        self.loads = array("d")
+        self.node_states: list[tuple[int, float, float, str, str | None]] = []
+        self._segments = array("d")
+        self._edges = array("q")
+        self._edge_counts = array("q")
+        self._destinations = array("d")
+        self._placements = array("d")
+        self._units: list[tuple[int, *Unit]] = []
+
+    def open(self, job: int, kind: str, now: float, holding: Holding) -> int:
+        segment = len(self._edge_counts)
+        self._segments.fromlist([job, KIND[kind], now, now, nan, nan])
+        self._edges.fromlist(holding.cores)
+        self._edge_counts.append(len(holding.cores))
+        if holding.placement:
+            for share in holding.placement:
+                for group, count in share.tasks:
+                    self._placements.fromlist([segment, share.first, share.end, group, count])
+            self._units += [(segment, *unit) for unit in holding.units]
+        return segment
+
+    def close(self, segment: int, now: float, outcome: str | None = None, unused_s: float = nan) -> None:
+        at = segment * _WIDTH
+        self._segments[at + 3] = now
+        if outcome:
+            self._segments[at + 4] = OUTCOME[outcome]
+            self._segments[at + 5] = unused_s
+
+    def copy(self, job: int, kind: str, start: float, end: float, nodes: Iterable[tuple[int, int]]) -> None:
+        segment = self.open(job, kind, start, Holding([], (), []))
+        self.close(segment, end)
+        for span in nodes:
+            self._destinations.fromlist([segment, *span, nan, nan])
+
+    def schedule(self, inventory: Inventory) -> Schedule:
+        low, high = np.frombuffer(self._edges, np.int64).reshape(-1, 2).T
+        counts = np.frombuffer(self._edge_counts, np.int64) // 2
+        edges = inventory.core_edges * MILLI
+        held = [
+            np.repeat(np.arange(len(counts)), counts),
+            np.searchsorted(edges, low, "right") - 1,
+            np.searchsorted(edges, high, "left"),
+            low / MILLI,
+            high / MILLI,
+        ]
+        holds = np.concatenate([np.column_stack(held).ravel(), np.frombuffer(self._destinations)])
+        return Schedule(
+            outcomes=pl.DataFrame([self.states, self.reasons, self.ready], tables.OUTCOMES, orient="col"),
+            segments=_table(np.frombuffer(self._segments), tables.SEGMENTS),
+            holds=_table(holds, tables.HOLDS).sort("segment", "first_node", "first_core"),
+            placements=_table(np.frombuffer(self._placements), tables.PLACEMENTS),
+            units=pl.DataFrame(self._units, tables.UNITS, orient="row"),
+            loads=_table(np.frombuffer(self.loads), tables.LOADS).sort("segment", maintain_order=True),
+            node_states=pl.DataFrame(self.node_states, tables.NODE_STATES, orient="row").sort(
+                "node", maintain_order=True
+            ),
+        )
+
+
+def _table(numbers: NDArray[np.float64], schema: pl.Schema) -> pl.DataFrame:
+    columns = []
+    for (name, dtype), values in zip(schema.items(), numbers.reshape(-1, len(schema)).T, strict=True):
+        column = pl.Series(name, np.ascontiguousarray(values), nan_to_null=True)
+        if isinstance(dtype, pl.Enum):
+            column = dtype.categories.cast(dtype).gather(column.cast(pl.UInt32)).alias(name)
+        columns.append(column.cast(dtype))
+    return pl.DataFrame(columns)

@@ -1,0 +1,88 @@
+"""Puts a job's tasks on nodes. The engine and the policies differ only in what they offer it."""
+
+from collections.abc import Iterable
+from operator import sub
+from typing import NamedTuple
+
+from scheduler.engine.resources import Hardware, Layout, Need, Offer, Shape, Vector
+
+
+class Share(NamedTuple):
+    """What a job has on each of the nodes from `first` up to `end`."""
+
+    first: int
+    end: int
+    hardware: Hardware
+    held: Vector
+    tasks: tuple[tuple[int, int], ...]  # Group and count.
+
+
+Placement = tuple[Share, ...]
+
+
+def pack(
+    layout: Layout, shape: Shape, offers: Iterable[Offer], *, in_turn: bool = False, downward: bool = False
+) -> Placement | None:
+    """Walk the offers once, giving each node all the tasks it can take, largest first.
+
+    `in_turn` leaves a node at the first task that does not fit, as Haizea does.
+    """
+    left = [need.tasks.count for need in shape.needs]
+    shares = []
+    for first, end, hardware, free in offers:
+        while first < end:
+            counts, rest = _fill(layout, shape, left, hardware, free, in_turn)
+            if not any(counts) or (shape.spread == "one-node" and counts != left):
+                break
+            nodes = min(end - first, *(n // count for n, count in zip(left, counts, strict=True) if count))
+            left = [n - count * nodes for n, count in zip(left, counts, strict=True)]
+            tasks = tuple((need.group, n) for need, n in zip(shape.needs, counts, strict=True) if n)
+            start = end - nodes if downward else first
+            shares.append(Share(start, start + nodes, hardware, tuple(map(sub, free, rest)), tasks))
+            if not any(left):
+                return tuple(shares)
+            first, end = (first, start) if downward else (start + nodes, end)
+    return None
+
+
+def _fill(
+    layout: Layout, shape: Shape, left: list[int], hardware: Hardware, free: Vector, in_turn: bool
+) -> tuple[list[int], list[int]]:
+    """How many tasks of each group one node takes, and what it has left then."""
+    rest = list(free)
+    counts = [0] * len(left)
+    alone = shape.spread == "one-per-node"
+    for index, need in enumerate(shape.needs):
+        count = min(left[index], 1) if alone else left[index]
+        for at, amount in need.asked:
+            count = min(count, rest[at] // amount)
+        if count and need.tasks.gpus and "gpu" not in need.pieces and not need.accepts(hardware.gpus[0]):
+            count = 0
+        if need.pieces:
+            count = next((n for n in range(count) if not _take_units(layout, need, hardware, rest)), count)
+        for at, amount in need.asked:
+            rest[at] -= amount * count
+        counts[index] = count
+        if (alone and count) or (in_turn and count < left[index]):
+            break
+    return counts, rest
+
+
+def _take_units(layout: Layout, need: Need, hardware: Hardware, rest: list[int]) -> bool:
+    """Take one task's pieces out of `rest`, or leave it as it is."""
+    trial = rest.copy()
+    for name, pieces in need.pieces.items():
+        places: Iterable[int] = layout.units[name]
+        if name == "gpu":
+            usable = [at for at, gpu in zip(places, hardware.gpus, strict=False) if need.accepts(gpu)]
+            # The fullest device first, which keeps whole ones for those who need them.
+            places = sorted(usable, key=trial.__getitem__)
+        elif name not in hardware.node.units:
+            continue
+        for piece in pieces:
+            place = next((at for at in places if trial[at] >= piece), None)
+            if place is None:
+                return False
+            trial[place] -= piece
+    rest[:] = trial
+    return True

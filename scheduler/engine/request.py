@@ -1,0 +1,57 @@
+"""A job as a policy sees it."""
+
+from typing import Any, Literal
+
+from scheduler.engine.clock import snap
+from scheduler.engine.packing import Placement
+from scheduler.engine.resources import MILLI, Layout, Shape
+from scheduler.model.workload import Job
+
+Status = Literal["pending", "waiting", "resume", "run", "suspend", "shutdown", "over"]
+
+
+class Request:
+    """Has every field of `Job` (`id`, `user`, `cores`, `gpus`, `priority`...) but its real run time."""
+
+    __slots__ = (
+        "_job",
+        "_shape",
+        "home",
+        "index",
+        "kind",
+        "left_s",
+        "limit_s",
+        "millicores",
+        "rank",
+        "status",
+    )
+
+    def __init__(self, index: int, job: Job, layout: Layout) -> None:
+        self._job = job
+        self._shape = None if layout.pooled else layout.shape(job)
+        self.index = index
+        self.kind = job.kind
+        self.millicores = self._shape.total[0] if self._shape else job.tasks[0].count * MILLI
+        self.limit_s = snap(job.limit_s or job.work_s)  # A missing limit is estimated as the run time.
+        self.left_s = self.limit_s  # Less the work that it has saved by suspending.
+        self.rank = 0  # Its place in the order of joining the queue.
+        self.status: Status = "pending"
+        self.home: Placement | None = None  # Where its saved state lies, once it has been suspended.
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("run_s", "work_s", "phases") or name.startswith("_"):
+            raise AttributeError(f"a policy cannot see a job's {name}; plan with limit_s")
+        return getattr(self._job, name)
+
+    def __repr__(self) -> str:
+        return f"<job {self._job.id}>"
+
+    def peak_load(self, gpu_load: float) -> tuple[float, float]:
+        """The largest cpu and GPU shares that its phases declare."""
+        phases = self._job.phases
+        gpu = max((gpu_load if phase.gpu is None else phase.gpu for phase in phases), default=gpu_load)
+        return max((phase.cpu for phase in phases), default=100) / 100, gpu / 100
+
+    def shape(self, layout: Layout) -> Shape:
+        self._shape = self._shape or layout.shape(self._job)
+        return self._shape

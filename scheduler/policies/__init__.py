@@ -1,0 +1,1 @@
+"""The built-in policy, composed of queue order, backfilling, placement, preemption and power."""

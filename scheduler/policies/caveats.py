@@ -1,0 +1,47 @@
+"""What a run's inputs ask for that will have no effect, so that nothing is ignored in silence."""
+
+from scheduler.model.scenario import Scenario
+from scheduler.policies.presets import PER_CLUSTER
+
+
+def caveats(scenario: Scenario, built_in: bool) -> list[str]:
+    settings, site, inventory = scenario.settings, scenario.site, scenario.inventory
+    jobs, nodes = scenario.workload.jobs, [span.node for span in inventory.spans]
+    notes = []
+    references = {phase.reference for job in jobs if not job.reference_speed for phase in job.phases}
+    if unknown := sorted(references - site.reference_speeds.keys() - {""}):
+        notes.append(
+            f"The site gives no speed for {_some(unknown)}, so phases measured there are not scaled."
+        )
+    hosts = {host for job in jobs for host in job.hosts}
+    if missing := sorted(host for host in hosts if not inventory.named(host)):
+        notes.append(f"Jobs name hosts that the site does not have: {_some(missing)}.")
+    if (
+        settings.ignore_memory
+        and any(node.memory_mb for node in nodes)
+        and any(job.memory_mb for job in jobs)
+    ):
+        notes.append("Memory is ignored (ignore_memory), so nodes may hold more than they have.")
+    if settings.pstate and not any(len(p.levels()) > 1 for node in nodes for p in node.processors):
+        notes.append("The site's processors list no slower P-state, so pstate changes nothing.")
+    if not built_in:
+        return notes + ["The site's clusters and broker are not used: this policy sees all nodes."] * (
+            len(site.clusters) > 1
+        )
+    if settings.order != "priority" and any(job.priority for job in jobs):
+        notes.append("Jobs have priorities, which count only with order=priority.")
+    if settings.transfer == "none" and any(job.image for job in jobs):
+        notes.append("Disk images are taken to be on the nodes already; set transfer to send them.")
+    if settings.power_down_after is not None:
+        unable = sum(node.count for node in nodes if not node.state(settings.sleep_state))
+        if unable:
+            notes.append(f"{unable:,} of the nodes list no {settings.sleep_state} state, and stay on.")
+    if settings.shift != "off" and not settings.shift_by and all(job.due_s is None for job in jobs):
+        notes.append("No job has a due date and shift_by is 0, so no job is shifted.")
+    if settings.policy == PER_CLUSTER and not settings.ignore_memory:
+        notes.append("Memory counts in every cluster, also where DCworms's plugin would ignore it.")
+    return notes
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)

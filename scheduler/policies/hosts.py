@@ -1,0 +1,110 @@
+"""What is free on each node over time. Filled nodes are bits; only shared nodes get a timeline each."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from operator import add, le, sub
+
+from scheduler.engine.clock import NEVER
+from scheduler.engine.masks import ranges
+from scheduler.engine.packing import Placement
+from scheduler.engine.resources import CORES, Hardware, Layout, Offer, Shape, Vector
+from scheduler.policies.slots import Slot
+
+
+class Timeline:
+    """One node: `rooms[i]` is free from `times[i]`."""
+
+    def __init__(self, hardware: Hardware) -> None:
+        self.hardware = hardware
+        self.times = [-NEVER]
+        self.rooms = [hardware.capacity]
+
+    def change(self, start: float, end: float, held: Vector, taking: bool) -> None:
+        first, last = self._split(start), self._split(end)
+        rooms, operation = self.rooms, sub if taking else add
+        rooms[first:last] = [tuple(map(operation, room, held)) for room in rooms[first:last]]
+        for at in (last, first):
+            if rooms[at] == rooms[at - 1]:
+                del rooms[at], self.times[at]
+
+    def _split(self, time: float) -> int:
+        at = bisect_left(self.times, time)
+        if at == len(self.times) or self.times[at] != time:
+            self.times.insert(at, time)
+            self.rooms.insert(at, self.rooms[at - 1])
+        return at
+
+    def lasts(self, held: Vector, start: float, end: float) -> float:
+        for at in range(bisect_right(self.times, start) - 1, bisect_left(self.times, end)):
+            if not all(map(le, held, self.rooms[at])):
+                return max(start, self.times[at])
+        return end
+
+
+class Hosts:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._filling: dict[Slot, tuple[float, float, int]] = {}
+        self._timelines: dict[int, Timeline] = {}
+        self._shared = 0
+
+    def book(self, slot: Slot) -> None:
+        if slot.filled:
+            self._filling[slot] = slot.start, slot.end, slot.filled
+        self._share(slot, taking=True)
+
+    def cancel(self, slot: Slot) -> None:
+        self._filling.pop(slot, None)
+        self._share(slot, taking=False)
+
+    def _share(self, slot: Slot, taking: bool) -> None:
+        if slot.filled == slot.nodes:
+            return
+        for first, end, hardware, held, _ in slot.placement or ():
+            for node in range(first, end) if held[CORES] < hardware.capacity[CORES] else ():
+                if node not in self._timelines:
+                    self._timelines[node] = Timeline(hardware)
+                    self._shared |= 1 << node
+                self._timelines[node].change(slot.start, slot.end, held, taking)
+                if len(self._timelines[node].times) == 1:
+                    del self._timelines[node]
+                    self._shared ^= 1 << node
+
+    def unfilled(self, nodes: int, start: float, end: float) -> int:
+        """Those of the nodes that no slot fills at any time in the window."""
+        filled = 0
+        for first, last, mask in self._filling.values():
+            if first < end and last > start:
+                filled |= mask
+        return nodes & ~filled
+
+    def offers(self, nodes: int, shape: Shape, start: float, end: float) -> Iterator[Offer]:
+        """What these unfilled nodes have free throughout the window, in node order."""
+        cores, gpus, memory = shape.least
+        for first, stop in ranges(nodes):
+            shared = self._shared >> first & (1 << stop - first) - 1
+            base = first
+            for low, high in ranges(shared):
+                yield from self._layout.empty(first, base + low)
+                first = base + high
+                for node in range(base + low, first):
+                    line = self._timelines[node]
+                    at = bisect_right(line.times, start)
+                    room = line.rooms[at - 1]
+                    if room[1] >= gpus and room[0] >= cores and room[2] >= memory:
+                        if later := line.rooms[at : bisect_left(line.times, end)]:
+                            room = tuple(map(min, room, *later))
+                        yield Offer(node, node + 1, line.hardware, room)
+            yield from self._layout.empty(first, stop)
+
+    def lasts(self, placement: Placement, nodes: int, start: float, end: float) -> float:
+        """Until when, up to `end`, there is room for this placement from `start`."""
+        for first, last, mask in self._filling.values():
+            if first < end and last > start and mask & nodes:
+                end = max(first, start)
+        if nodes & self._shared:
+            for share in placement:
+                for node in range(share.first, share.end):
+                    if line := self._timelines.get(node):
+                        end = line.lasts(share.held, start, end)
+        return end

@@ -1,0 +1,101 @@
+"""How long it takes to shut down, suspend, resume and move a job. Each task is one virtual machine."""
+
+from collections import Counter
+from itertools import zip_longest
+from math import ceil
+
+from scheduler.engine.clock import snap
+from scheduler.engine.packing import Placement
+from scheduler.engine.request import Request
+from scheduler.model.settings import Settings
+
+
+class Overheads:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._enactment = settings.enactment_overhead
+        self._saving = settings.suspend_rate, settings.suspend_time
+        self._restoring = settings.resume_rate, settings.resume_time
+        self.shuts_down = bool(settings.shutdown_time or self._enactment)
+
+    def shutdown(self, job: Request) -> float:
+        if not self.shuts_down:
+            return 0
+        return snap(self._settings.shutdown_time + _count(job) * self._enactment)
+
+    def suspendable(self, job: Request) -> bool:
+        which = self._settings.suspension
+        return which != "none" and preemptible(job) and (which == "all" or _count(job) == 1)
+
+    def suspend(self, job: Request, placement: Placement) -> float:
+        return self._rounds(job, placement, *self._saving)
+
+    def resume(self, job: Request, placement: Placement) -> float:
+        return self._rounds(job, placement, *self._restoring)
+
+    def resume_estimate(self, job: Request) -> float:
+        return self._estimate(job, *self._restoring)
+
+    def threshold(self, job: Request, resuming: bool) -> float:
+        """The shortest slot that is worth ending in a suspension."""
+        if self._settings.threshold is not None:
+            return self._settings.threshold
+        overhead = self._estimate(job, *self._saving) + resuming * self.resume_estimate(job)
+        return snap(overhead * (1 + self._settings.threshold_factor))
+
+    def _estimate(self, job: Request, rate: float, fixed: float | None) -> float:
+        if fixed is not None:
+            return fixed
+        return sum(t.count * (ceil(t.memory_mb / rate) + self._enactment) for t in job.tasks)
+
+    def _rounds(self, job: Request, placement: Placement, rate: float, fixed: float | None) -> float:
+        each = [ceil(tasks.memory_mb / rate) if fixed is None else fixed for tasks in job.tasks]
+        if self._settings.exclusion == "global":
+            working = sum(time * tasks.count for time, tasks in zip(each, job.tasks, strict=True))
+        else:
+            # Hosts work side by side, one task each a round, and a round waits for its slowest.
+            hosts = [[each[group] for group, n in share.tasks for _ in range(n)] for share in placement]
+            working = sum(map(max, zip_longest(*hosts, fillvalue=0)))
+        return snap(working + _count(job) * self._enactment)
+
+    def wire(self, megabytes: float) -> float:
+        return ceil(8 * megabytes / self._settings.bandwidth)
+
+    def _move(self, job: Request, group: int) -> float:
+        if self._settings.migration != "yes":
+            return 0
+        disk = job.image.size_mb if job.image and self._settings.transfer != "none" else 0
+        return self.wire(disk) + self.wire(job.tasks[group].memory_mb)
+
+    def migration_estimate(self, job: Request) -> float:
+        """As if every task moved, one after another."""
+        return sum(tasks.count * self._move(job, group) for group, tasks in enumerate(job.tasks))
+
+    def migration(self, job: Request, old: Placement, new: Placement) -> float | None:
+        """The time to move the tasks that change host, in rounds that use no host twice. None if none does."""
+        before, after = _tasks(old), _tasks(new)
+        if before == after:
+            return None
+        rounds: list[tuple[set[int], list[float]]] = []
+        moves = zip(sorted((before - after).elements()), sorted((after - before).elements()), strict=True)
+        for (group, source), (_, target) in moves:
+            found = next((entry for entry in rounds if entry[0].isdisjoint((source, target))), None)
+            if found is None:
+                rounds.append(found := (set(), []))
+            found[0].update((source, target))
+            found[1].append(self._move(job, group))
+        return sum(max(times) for _, times in rounds)
+
+
+def preemptible(job: Request) -> bool:
+    return job.preemptible and job.kind in ("best-effort", "deadline")
+
+
+def _count(job: Request) -> int:
+    return sum(tasks.count for tasks in job.tasks)
+
+
+def _tasks(placement: Placement) -> Counter[tuple[int, int]]:
+    return Counter(
+        {(group, node): n for s in placement for node in range(s.first, s.end) for group, n in s.tasks}
+    )

@@ -1,0 +1,146 @@
+"""Named combinations of settings, and policies that other packages install."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from scheduler.engine.policy import Policy
+from scheduler.model.errors import InputError
+
+ENTRY_POINTS = "rackcast.policies"
+PER_CLUSTER = "per-cluster"
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    title: str
+    description: str
+    values: dict[str, Any] = field(default_factory=dict)
+    plugins: tuple[str, ...] = ()  # The DCworms plugins that it stands for.
+    policy: type[Policy] | None = None  # None is the built-in one.
+
+    @property
+    def options(self) -> type[BaseModel] | None:
+        return self.policy.Options if self.policy else None
+
+
+# DCworms stops no job at its limit, switches nodes at once and for free, and leaves fans out.
+_DCWORMS = {"backfill": "greedy", "overrun": "allow", "transitions": False, "fans": False}
+
+
+def _dcworms(name: str, title: str, description: str, *plugins: str, **values: Any) -> Preset:
+    values = {**_DCWORMS, "ignore_memory": True, **values}
+    return Preset(f"dcworms-{name}", f"DCworms {title}", description, values, plugins)
+
+
+_BUILT_IN = (
+    Preset("easy", "EASY backfilling", "Jobs may pass the first waiting job if they do not delay it."),
+    Preset("fcfs", "First come, first served", "Jobs start strictly in order.", {"backfill": "off"}),
+    Preset(
+        "conservative",
+        "Conservative backfilling",
+        "Every job is promised a slot on arrival, and nobody may delay it.",
+        {"backfill": "conservative"},
+    ),
+    Preset(
+        "haizea",
+        "Haizea",
+        "Aggressive backfilling around slots on named hosts, with Haizea's choice of hosts.",
+        {"backfill": "aggressive", "named_hosts": True, "placement": "greedy"},
+    ),
+    Preset(
+        "green",
+        "Green pool",
+        "EASY, packed onto the fullest nodes; nodes power down after 10 idle minutes.",
+        {"placement": "fullest", "power_down_after": 600},
+    ),
+    _dcworms("local", "Local", "Any job that fits starts, on the first free processors.", "FCFSBF_Local"),
+    _dcworms(
+        "cluster",
+        "Cluster",
+        "Any job that fits starts, on the first node with enough processors and memory.",
+        "FCFSBF_Cluster",
+        one_node=True,
+        ignore_memory=False,
+    ),
+    _dcworms(
+        "consolidation",
+        "Consolidation",
+        "As Cluster, with nodes in order of category.",
+        "FCFSBF_ConsolidationCluster",
+        one_node=True,
+        ignore_memory=False,
+        placement="category",
+    ),
+    _dcworms(
+        "dfs",
+        "DFS",
+        "As Local: it slows only idle processors, which saves nothing.",
+        "FCFSBF_DFSCluster",
+        "Cluster_FCFSBF_DFS",
+    ),
+    _dcworms(
+        "random",
+        "Random",
+        "In each pass a job draws one node, and waits if it does not fit there.",
+        "FCFSBF_RandomCluster",
+        one_node=True,
+        placement="draw",
+    ),
+    _dcworms(
+        "rack", "Rack", "Hands jobs to the first scheduler below it; with none, as Local.", "FCFSBF_Rack"
+    ),
+    _dcworms(
+        "node-power",
+        "node power management",
+        "As Consolidation; idle nodes are switched off at once.",
+        "FCFSBF_NodePowerManagementCluster",
+        one_node=True,
+        placement="category",
+        power_down_after=0,
+    ),
+    _dcworms("lcfs", "LCFS", "As Local, newest job first.", "LCFS_Local", order="latest"),
+    Preset(
+        PER_CLUSTER,
+        "Each cluster's own",
+        "Each cluster runs the policy that the site names for it.",
+        _DCWORMS,
+    ),
+)
+
+
+def of_class(policy: type[Policy], name: str | None = None) -> Preset:
+    if not (isinstance(policy, type) and issubclass(policy, Policy)):
+        raise InputError(f"{name or policy!r} is not a subclass of scheduler.Policy", field="policy")
+    description = (policy.__doc__ or "").strip().partition("\n")[0]
+    return Preset(name or policy.__name__, policy.__name__, description, policy=policy)
+
+
+@cache
+def catalogue() -> dict[str, Preset]:
+    from importlib.metadata import entry_points  # Slow to import, and most runs name a built-in preset.
+
+    installed = {point.name: of_class(point.load(), point.name) for point in entry_points(group=ENTRY_POINTS)}
+    built_in = {preset.name: preset for preset in _BUILT_IN}
+    return built_in | {name: preset for name, preset in installed.items() if name not in built_in}
+
+
+def _plain(name: str) -> str:
+    return name.strip().rpartition(".")[2].casefold().removesuffix("plugin")
+
+
+def find(name: str) -> Preset:
+    """A preset by its name, or by the name of a DCworms plugin, with or without its package."""
+    for preset in _BUILT_IN:
+        if _plain(name) in map(_plain, (preset.name, *preset.plugins)):
+            return preset
+    if name in catalogue():
+        return catalogue()[name]
+    plugins = ", ".join(plugin for preset in _BUILT_IN for plugin in preset.plugins)
+    raise InputError(
+        f"there is no policy {name!r}. Choose from {', '.join(catalogue())}; or the DCworms plugins {plugins}",
+        field="policy",
+    )

@@ -1,0 +1,47 @@
+"""Holds flexible jobs for cheaper or cleaner hours."""
+
+from heapq import heappop, heappush
+
+import numpy as np
+
+from scheduler.energy.prices import rates
+from scheduler.engine.clock import NEVER, snap
+from scheduler.engine.request import Request
+from scheduler.model.errors import InputError
+from scheduler.model.scenario import Scenario
+
+
+class Shifting:
+    def __init__(self, scenario: Scenario) -> None:
+        settings = scenario.settings
+        found = rates(scenario, "cost" if settings.shift == "cost" else "co2") if scenario.tariff else None
+        if found is None:
+            what = "prices" if settings.shift == "cost" else "CO2 figures"
+            raise InputError(f"shifting jobs needs a tariff with {what} over time", field="shift")
+        self._rates = found
+        self._slack = settings.shift_by
+        self.held: list[tuple[float, int, Request]] = []
+
+    @property
+    def next_time(self) -> float:
+        return self.held[0][0] if self.held else NEVER
+
+    def release(self, arrived: list[Request], now: float) -> list[Request]:
+        """Take in new jobs, and give out those whose hour has come."""
+        for job in arrived:
+            heappush(self.held, (self._best(job, now), job.rank, job))
+        released = []
+        while self.next_time <= now:
+            released.append(heappop(self.held)[2])
+        return released
+
+    def _best(self, job: Request, now: float) -> float:
+        latest = now + self._slack if job.due_s is None else job.due_s - job.limit_s
+        if latest <= now:
+            return now
+        # The rate is a step function, so the best window starts or ends on a step, or at a bound.
+        steps = np.asarray(self._rates.changes(now, latest + job.limit_s))
+        starts = np.unique(np.clip(np.concatenate([[now, latest], steps, steps - job.limit_s]), now, latest))
+        totals = self._rates.integral(starts, starts + job.limit_s)
+        cheapest = np.isclose(totals, totals.min(), rtol=1e-9, atol=1e-9)
+        return snap(float(starts[cheapest][0]))

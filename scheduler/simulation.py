@@ -1,0 +1,159 @@
+"""From a workload, a site and settings to an audited result."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from msgspec.structs import replace
+from pydantic import BaseModel, ValidationError
+
+from scheduler.analysis.evaluate import evaluate
+from scheduler.energy.defaults import fill
+from scheduler.engine.cluster import ClusterState
+from scheduler.engine.loop import Engine, Progress
+from scheduler.engine.policy import Policy
+from scheduler.model.errors import InputError
+from scheduler.model.result import Result
+from scheduler.model.scenario import Scenario
+from scheduler.model.settings import Settings
+from scheduler.model.site import Site
+from scheduler.model.tariff import Tariff
+from scheduler.model.workload import Job, Phase, Workload
+from scheduler.policies import assembly, caveats, presets
+from scheduler.policies.presets import Preset
+
+# The settings that apply whoever makes the plan. A policy of your own is held to the cap by the audit.
+ENGINE_SETTINGS = frozenset(
+    "one_node ignore_memory overrun seed overhead_for slowdown boot_time task_memory pstate power_cap "  # noqa: SIM905
+    "transitions fans gpu_load gpu_memory_load price co2 migration".split()
+)
+
+
+def simulate(
+    workload: Workload,
+    site: Site | None = None,
+    *,
+    policy: str | type[Policy] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    tariff: Tariff | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Run a workload on a site, by default its own. `progress` is called with jobs over and jobs in all."""
+    scenario = prepare(workload, site, policy=policy, settings=settings, tariff=tariff)
+    own = policy if isinstance(policy, type) else presets.find(scenario.settings.policy).policy
+    state = ClusterState(scenario)
+    schedule = Engine(state, own(scenario.settings) if own else assembly.assemble(state)).run(progress)
+    return evaluate(scenario, schedule)
+
+
+def prepare(
+    workload: Workload,
+    site: Site | None = None,
+    *,
+    policy: str | type[Policy] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    tariff: Tariff | None = None,
+) -> Scenario:
+    """The inputs as they will be simulated. Raises InputError for what cannot be."""
+    site = site or workload.site
+    if site is None:
+        raise InputError("the workload names no site: give a site, or a number of nodes", field="site")
+    chosen = resolve(workload, site, policy, settings or {})
+    site, assumed, notes = fill(site)
+    scenario = Scenario(_with_overheads(workload, chosen), site, chosen, tariff, assumed)
+    built_in = _preset(workload, site, policy).policy is None
+    if built_in:
+        assembly.clusters(scenario)
+    notes += caveats.caveats(scenario, built_in)
+    return Scenario(scenario.workload, site, chosen, tariff, assumed, tuple(notes))
+
+
+def resolve(
+    workload: Workload, site: Site | None, policy: str | type[Policy] | None, overrides: Mapping[str, Any]
+) -> Settings:
+    """The preset, then the settings that the input names, then the overrides, where "" unsets."""
+    preset = _preset(workload, site or workload.site, policy)
+    named = {key: value for key, value in workload.settings.items() if key != "policy"}
+    if preset.policy:
+        named = {key: value for key, value in named.items() if key in ENGINE_SETTINGS}
+    elif policy and preset.name != workload.settings.get("policy", preset.name):
+        # The user has chosen another policy, so the input's way of queueing gives way; its overheads stay.
+        named = {
+            key: value for key, value in named.items() if key not in ("backfill", "reservations", "placement")
+        }
+    own = preset.options.model_fields if preset.options else {}
+    values, options = preset.values | named, {}
+    for key, value in overrides.items():
+        name = key.strip().lower().replace("-", "_")
+        if key in own or name in own:
+            options[key if key in own else name] = value
+        elif name in Settings.model_fields and name not in ("policy", "options"):
+            values[name] = _typed(name, value)
+        else:
+            close = get_close_matches(name, [*own, *Settings.model_fields], n=1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            raise InputError(f"there is no setting {key!r}{hint}", field=key)
+    if preset.options:
+        options = _validated(preset.options, options).model_dump(mode="json")
+    settings: Settings = _validated(Settings, values | {"policy": preset.name, "options": options})
+    if preset.policy:
+        for name in (
+            settings.model_dump(exclude_defaults=True).keys() - ENGINE_SETTINGS - {"policy", "options"}
+        ):
+            raise InputError(
+                f"{name} is a setting of the built-in policies, not of {preset.name}", field=name
+            )
+    return settings
+
+
+def _preset(workload: Workload, site: Site | None, policy: str | type[Policy] | None) -> Preset:
+    if isinstance(policy, type):
+        return presets.of_class(policy)
+    if name := policy or workload.settings.get("policy"):
+        return presets.find(str(name))
+    named = {presets.find(cluster.policy or "easy").name for cluster in site.clusters} if site else set()
+    return presets.find(presets.PER_CLUSTER if len(named) > 1 else named.pop() if named else "easy")
+
+
+def _typed(name: str, value: Any) -> Any:
+    """A value as people type it: in any letter case, and empty or `none` for not set."""
+    if not isinstance(value, str):
+        return value
+    value, default = value.strip().lower(), Settings.model_fields[name].default
+    return default if not value or (default is None and value == "none") else value
+
+
+def _validated(model: type[BaseModel], values: dict[str, Any]) -> Any:
+    try:
+        return model(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0]) if first["loc"] else "settings"
+        cause = (
+            first["msg"].removeprefix("Value error, ").replace("Input should", f"{first['input']!r} should")
+        )
+        raise InputError(f"{name}: {cause}", field=name) from None
+
+
+def _with_overheads(workload: Workload, settings: Settings) -> Workload:
+    slows = settings.overhead_for != "none" and (settings.slowdown or settings.boot_time)
+    if not slows and settings.task_memory is None:
+        return workload
+    factor, boot = 1 + settings.slowdown / 100, settings.boot_time
+
+    def adjusted(job: Job) -> Job:
+        if settings.task_memory is not None:
+            job = replace(
+                job, tasks=tuple(replace(tasks, memory_mb=settings.task_memory) for tasks in job.tasks)
+            )
+        if not slows or settings.overhead_for not in ("all", job.kind):
+            return job
+        phases = tuple(replace(phase, duration_s=phase.duration_s * factor) for phase in job.phases)
+        return replace(
+            job,
+            run_s=None if job.run_s is None else job.run_s * factor + boot,
+            limit_s=None if job.limit_s is None else job.limit_s * factor + boot,
+            phases=(Phase(boot, gpu=0), *phases) if phases and boot else phases,
+        )
+
+    return replace(workload, jobs=tuple(map(adjusted, workload.jobs)))
