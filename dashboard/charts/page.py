@@ -1,5 +1,6 @@
 """The result page's text. Its figures and its job table are fetched afterwards."""
 
+from math import ceil
 from typing import Any
 
 from dashboard.runs.models import Run
@@ -20,10 +21,12 @@ def context(run: Run, key: str) -> dict[str, Any]:
     stacks = [("component", "Component"), ("rack", "Rack"), ("node", "Node")]
     if not result.inventory.enclosures:
         del stacks[1]
+    shown = headlines(result)
     leases = set(summary["kinds"]) - {"best-effort"}
     return {
         "summary": summary,
-        "headlines": headlines(result),
+        "headlines": shown,
+        "headline_columns": ceil(len(shown) / ceil(len(shown) / 6)),  # Even lines of at most six.
         "audit": result.audit,
         "notes": result.notes,
         "assumed": result.assumed,

@@ -32,10 +32,10 @@ EXAMPLES = {
         Example(
             "phases",
             "A workflow under a power cap",
-            "Phased QCG jobs on a DCworms site. Jobs slow down to stay under 3.4 kW, and idle nodes "
+            "Phased QCG jobs on a DCworms site. Jobs slow down to stay under 4 kW, and idle nodes "
             "switch off.",
             "easy",
-            {"power_cap": 3400, "at_cap": "slow", "power_down_after": "10m", "price": 0.25, "co2": 300},
+            {"power_cap": 4000, "at_cap": "slow", "power_down_after": "10m", "price": 0.25, "co2": 300},
         ),
         Example(
             "gpus",

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
 Pixels = NDArray[np.floating]
-FAINTEST = 0.3  # The opacity of a pixel that anything touches, so that a lone small job can be found.
 
 
 def _snap(low: Pixels, high: Pixels, size: int) -> tuple[NDArray[np.int32], NDArray[np.int32], Pixels]:
@@ -42,15 +41,15 @@ def coverage(
     return grid[:width, :height].cumsum(axis=1)
 
 
-def png(covered: NDArray[np.float32], colours: Sequence[str]) -> str:
-    """The paints mixed by their coverage, as a data URI."""
+def png(covered: NDArray[np.float32], colours: Sequence[str], faintest: float) -> str:
+    """The paints mixed by coverage, as a data URI. A pixel that anything touches is at least so opaque."""
     covered = covered.clip(0)
     tints = np.array([(*ImageColor.getrgb(colour), 1) for colour in colours], np.float32)
     mixed = (covered.reshape(-1, len(colours)) @ tints).reshape(*covered.shape[:2], 4)
     total = mixed[..., 3].copy()
     mixed /= np.maximum(total, 1e-9)[..., None]
     # Below the threshold lies only what rounding left in the running sums.
-    mixed[..., 3] = np.where(total > 5e-4, 255 * (FAINTEST + (1 - FAINTEST) * total.clip(max=1)), 0)
+    mixed[..., 3] = np.where(total > 5e-4, 255 * (faintest + (1 - faintest) * total.clip(max=1)), 0)
     image = Image.fromarray(mixed.round().astype(np.uint8).transpose(1, 0, 2))
     file = io.BytesIO()
     image.quantize(method=Image.Quantize.FASTOCTREE).save(file, "PNG", compress_level=2)

@@ -1,6 +1,6 @@
 """The schedule: who ran where, or who waited and ran when."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from scheduler.model.result import Result
 MOST_BARS = 3000
 MOST_SIGNS = 300
 FEW_ROWS = 48  # Up to here every row can be told apart, and a drag zooms in time only.
+_IS_RUN = pl.col("mark").is_between(min(IN_JOB_COLOUR).value, max(IN_JOB_COLOUR).value)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class _Canvas:
 
     @property
     def height(self) -> int:
-        return min(max(36 * self.rows, 160), 440 if self.jobs is None else 560)
+        return min(max(56 * self.rows, 160), 400) if self.jobs is None else min(max(24 * self.rows, 160), 560)
 
     @property
     def pixel(self) -> tuple[float, float]:
@@ -54,15 +55,18 @@ def gantt(result: Result, view: View) -> Figure:
     canvas = _Canvas.of(result, view)
     blocks = visible(result, view, MOST_BARS)
     colours = colouring(result, view.colour)
-    job, mark = blocks["job"].fill_null(0).to_numpy(), blocks["mark"].to_numpy()
-    coloured = (mark >= min(IN_JOB_COLOUR)) & (mark <= max(IN_JOB_COLOUR))
-    blocks = blocks.with_columns(shade=colours.of_job[job] * coloured)
+    shades = pl.Series(colours.of_job[blocks["job"].fill_null(0).to_numpy()])
+    blocks = blocks.with_columns(shade=_IS_RUN.cast(pl.UInt8) * shades)
     as_bars = len(blocks) <= MOST_BARS
     if as_bars:
         traces = _bars(result, view, canvas, blocks, colours)
     else:
         traces = [_image(view, canvas, blocks, colours)]
-    traces += _outline(view, canvas, blocks, find_job(result, view.job))
+    if (selected := find_job(result, view.job)) is not None:
+        own = blocks.filter(pl.col("job") == selected).head(MOST_BARS)
+        if len(own):
+            faded = [trace | {"opacity": 0.4} for trace in traces]
+            traces = [*faded, *_bars(result, view, canvas, own, colours), _outline(view, canvas, own)]
     legend = _legend(view, blocks, colours, as_bars)
     return {"data": traces + legend, "layout": _layout(result, view, canvas, legend, as_bars)}
 
@@ -133,28 +137,26 @@ def _bars(
         if mark not in (Mark.SLOWED, Mark.UNUSED):
             outlines = [theme.paper if large else looks.colour for large in roomy]
             trace["marker"]["line"] = {"color": outlines, "width": [1 if large else 0.4 for large in roomy]}
-        if mark == Mark.RUN and canvas.jobs is None:
-            trace |= _captions(part)
         traces.append(trace)
         if mark in SIGNS and (len(part) <= MOST_SIGNS or mark == Mark.REFUSED):
             middles = {"x": ((part["x0"] + part["x1"]) / 2).to_list(), "y": trace["y"]}
             signs.append(_sign(view, mark) | pointer | middles | {"showlegend": False})
-    return traces + signs
+    return traces + ([_captions(blocks)] if canvas.jobs is None else []) + signs
 
 
 def _captions(blocks: pl.DataFrame) -> Trace:
-    """Each job's id on its bar, where it fits."""
-    captions = [
-        style.label(job) if high >= 14 and wide >= 7 * len(job) + 10 else ""
-        for job, wide, high in blocks.select("id", "wide", "high").iter_rows()
-    ]
+    """Each job's id on its bars, where it fits."""
+    fits = (pl.col("high") >= 14) & (pl.col("wide") >= 7 * pl.col("id").str.len_chars() + 10)
+    runs = blocks.filter(fits, _IS_RUN)
     return {
-        "text": captions,
-        "textposition": "inside",
-        "insidetextanchor": "middle",
-        "textangle": 0,
-        "constraintext": "none",
+        "type": "scatter",
+        "mode": "text",
+        "x": ((runs["x0"] + runs["x1"]) / 2).to_list(),
+        "y": ((runs["y0"] + runs["y1"]) / 2).to_list(),
+        "text": [style.label(job) for job in runs["id"]],
         "textfont": {"size": 11, "color": "#0b1016"},
+        "hoverinfo": "skip",
+        "showlegend": False,
     }
 
 
@@ -183,7 +185,7 @@ def _image(view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring
     covered = coverage.coverage(x0, x1, y0, y1, paint, (window.pixels, canvas.height, len(paints)))
     return {
         "type": "image",
-        "source": coverage.png(covered, paints),
+        "source": coverage.png(covered, paints, 0.25 if canvas.jobs is None else 0.9),
         "x0": window.start_s + seconds / 2,
         "dx": seconds,
         "y0": canvas.first + rows / 2,
@@ -192,22 +194,19 @@ def _image(view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring
     }
 
 
-def _outline(view: View, canvas: _Canvas, blocks: pl.DataFrame, job: int | None) -> list[Trace]:
-    if job is None:
-        return []
-    own = blocks.filter(pl.col("job") == job, ~pl.col("mark").is_in([Mark.UNUSED.value, Mark.SLOWED.value]))
-    marker = {"color": style.CLEAR, "line": {"color": style.theme(view).ink, "width": 2.5}}
-    outline = _rectangles(_clipped(canvas, own.head(MOST_BARS)))
-    return [outline | {"name": "Selected", "marker": marker, "hoverinfo": "skip"}]
+def _outline(view: View, canvas: _Canvas, blocks: pl.DataFrame) -> Trace:
+    """It shows even a job that is thinner than a pixel."""
+    marker = {"color": style.CLEAR, "line": {"color": style.theme(view).ink, "width": 1.5}}
+    outline = _rectangles(_clipped(canvas, blocks.filter(_IS_RUN)))
+    return outline | {"name": "Selected", "marker": marker, "hoverinfo": "skip"}
 
 
 def _legend(view: View, blocks: pl.DataFrame, colours: Colouring, as_bars: bool) -> list[Trace]:
     """Empty traces that name just what is in the picture."""
     theme = style.theme(view)
-    runs = pl.col("mark").is_in([mark.value for mark in IN_JOB_COLOUR])
     entries: list[Trace] = [
         {"type": "bar", "name": colours.names[shade], "marker": {"color": colours.colours[shade]}}
-        for shade in blocks.select(pl.col("shade").filter(runs).unique().sort()).to_series()
+        for shade in blocks.select(pl.col("shade").filter(_IS_RUN).unique().sort()).to_series()
     ]
     for mark in map(Mark, blocks["mark"].unique().sort()):
         looks = look(mark, theme)
@@ -216,8 +215,8 @@ def _legend(view: View, blocks: pl.DataFrame, colours: Colouring, as_bars: bool)
         if as_bars and mark in SIGNS:
             entries.append(_sign(view, mark))
             continue
-        if mark == Mark.SLOWED:
-            looks = type(looks)(style.NEUTRAL, looks.pattern, looks.ink) if as_bars else looks
+        if mark == Mark.SLOWED and as_bars:
+            looks = replace(looks, colour=style.NEUTRAL, hollow=False)
         marker = looks.marker(theme.faint, 1) if as_bars else {"color": looks.colour}
         entries.append({"type": "bar", "name": NAMES[mark], "marker": marker})
     return [entry | {"x": [None], "y": [None], "showlegend": True} for entry in entries]

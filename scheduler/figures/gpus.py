@@ -1,6 +1,5 @@
 """GPU utilisation, memory, power and temperature: of the fleet, or of one GPU."""
 
-
 import numpy as np
 
 from scheduler.energy import gpu

@@ -57,7 +57,7 @@ class Look:
                 "fgcolor": self.ink,
                 "fgopacity": 0.75,
                 "size": 7,
-                "solidity": 0.22,
+                "solidity": 0.14,
             }
         return marker
 
@@ -67,12 +67,12 @@ def look(mark: Mark, theme: Theme, job_colour: str = NEUTRAL) -> Look:
         Mark.UNUSED: Look(theme.grid, "/", NEUTRAL, hollow=True),
         Mark.HELD: Look(theme.grid, "|", NEUTRAL),
         Mark.WAIT: Look(theme.faint),
-        Mark.OFF: Look(theme.faint),
+        Mark.OFF: Look(theme.off),
         Mark.TRANSITION: Look(theme.muted, "|", theme.paper),
         Mark.RUN: Look(job_colour),
-        Mark.RESERVATION: Look(job_colour, "x", "#10151c"),
+        Mark.RESERVATION: Look(job_colour, "x", "#ffffff"),
         Mark.LOST: Look(job_colour, "\\", theme.paper),
-        Mark.SLOWED: Look(theme.ink, ".", "#10151c", hollow=True),
+        Mark.SLOWED: Look(theme.ink, ".", "#ffffff", hollow=True),
         Mark.SUSPEND: Look(theme.ink),
         Mark.RESUME: Look(theme.muted),
         Mark.SHUTDOWN: Look("#8a6d4b"),

@@ -48,8 +48,10 @@ def power(result: Result, view: View) -> Figure:
     )
     if peak is not None:
         # The stack then shows each pixel's highest instant, which alone would overstate the draw.
-        traces[0]["name"] += ", at each peak"
-        traces.append(series.line("Mean of equipment", window.edges, mean, style.theme(view).ink, width=1))
+        traces = [trace | {"fillcolor": trace["fillcolor"][:7] + "80"} for trace in traces]
+        traces.append(
+            series.line("Mean (the stack shows peaks)", window.edges, mean, style.theme(view).ink, width=1)
+        )
         readings[0] = ("Peak of equipment", readings[0][1], units.power)
         readings.insert(1, ("Mean of equipment", mean, units.power))
     cap = result.settings.power_cap

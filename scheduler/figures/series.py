@@ -114,10 +114,10 @@ def heat_map(
             "x": 0,
             "xanchor": "left",
             "xpad": 0,
-            "y": 1,
+            "y": 1 + 14 / height,
             "yanchor": "bottom",
             "ypad": 4,
-            "len": 240,
+            "len": 200,
             "lenmode": "pixels",
             "thickness": 8,
             "outlinewidth": 0,
@@ -127,6 +127,6 @@ def heat_map(
         },
     }
     yaxis = style.row_axis(view, 0, len(names), height, names.__getitem__)
-    layout = style.time_layout(view, window, height + 72, yaxis=yaxis)
-    layout["margin"]["t"] = 44
+    layout = style.time_layout(view, window, height + 80, yaxis=yaxis)
+    layout["margin"]["t"] = 52
     return {"data": [trace], "layout": layout}

@@ -3,7 +3,7 @@
 import html
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scheduler.energy.window import Window
@@ -26,6 +26,7 @@ class Theme:
     muted: str
     faint: str
     grid: str
+    off: str
     paper: str
     ramp: tuple[str, ...]  # From little to much; lightness alone tells them apart.
     heat: tuple[str, ...]
@@ -36,6 +37,7 @@ LIGHT = Theme(
     "#586271",
     "#cfd5dd",
     "#e8ebef",
+    "#dfe3e9",
     "#ffffff",
     ("#f0f5fa", "#b4d3ec", "#65a5d6", "#2a6cb0", "#123a70"),
     ("#fdf4dc", "#f8cd7c", "#ee8f43", "#c9472f", "#741a37"),
@@ -45,6 +47,7 @@ DARK = Theme(
     "#a3adbb",
     "#454e5b",
     "#2b323c",
+    "#323a46",
     "#171c25",
     ("#1e2733", "#234a75", "#3377b8", "#6fb0e3", "#c9e4f8"),
     ("#272036", "#69295b", "#bc443f", "#ee8f43", "#fbe3a0"),
@@ -136,8 +139,8 @@ def layout(view: View, height: int, **settings: Any) -> dict[str, Any]:
 
 def time_layout(view: View, window: Window, height: int, **settings: Any) -> dict[str, Any]:
     """A layout over the shared time axis."""
-    ticks = time_ticks(window)
     left, right = view.margins
+    ticks = time_ticks(replace(window, pixels=view.width - left - right))
     xaxis = axis(
         view,
         range=[window.start_s, window.end_s],
@@ -161,12 +164,13 @@ def time_layout(view: View, window: Window, height: int, **settings: Any) -> dic
 
 def row_axis(view: View, first: int, end: int, height: int, name: Callable[[int], str]) -> dict[str, Any]:
     """Rows from the top down, row n lying between n and n + 1, with as many names as there is room for."""
-    step = int(round_step(max(1, (end - first) * 15 / height)))
+    step = int(round_step(max(1, (end - first) * (15 if end - first <= 48 else 28) / height)))
     rows = range(math.ceil(first / step) * step, end, step)
     return axis(
         view,
         range=[end, first],
         showgrid=False,
+        ticks="",
         tickvals=[row + 0.5 for row in rows],
         ticktext=[row_label(view, name(row)) for row in rows],
         ticklabelstandoff=4,

@@ -43,7 +43,9 @@ def _traces(
     for title, name, scale, colour in columns:
         edges, values, peak = series.reduced(times, result.usage[name].to_numpy() * scale, window)
         main, mean = not traces, title if peak is None else f"{title}, mean"
-        traces.append((series.filled if main else series.line)(mean, edges, values, colour))
+        trace = (series.filled if main else series.line)(mean, edges, values, colour)
+        trace["line"]["width"] = 1.5 if peak is None else 1
+        traces.append(trace)
         readings.append((mean, series.resampled(edges, values, window), show))
         if peak is not None:
             readings.append((f"{title}, peak", peak, show))

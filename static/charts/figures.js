@@ -8,6 +8,11 @@ import { zoomOut, zoomTo } from "./zoom.js";
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const touch = matchMedia("(pointer: coarse)");
 const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, showSendToCloud: false, showAxisRangeEntryBoxes: false };
+// The library is large, so the first figures are fetched while it loads.
+const library = new Promise((resolve) => {
+  if (window.Plotly) resolve();
+  else document.getElementById("plotly-script").addEventListener("load", resolve);
+});
 
 class Chart {
   constructor(element) {
@@ -32,6 +37,7 @@ class Chart {
   }
 
   async draw({ data, layout }) {
+    await library;
     const isNew = !this.element.on;
     // A finger has to scroll the page; the time bar's buttons zoom.
     await Plotly.react(this.element, data, { ...layout, width: this.width, dragmode: touch.matches ? false : "zoom" }, CONFIG);

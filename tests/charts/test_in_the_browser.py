@@ -1,0 +1,89 @@
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from scheduler.examples import EXAMPLES
+
+RANGES = """() => [...document.querySelectorAll('#over-time [data-figure]')].map(c => c.layout.xaxis.range)"""
+
+
+def drawn(page):
+    expect(page.locator("[data-figure=gantt] .main-svg").first).to_be_visible(timeout=60_000)
+    expect(page.locator("[aria-busy=true]")).to_have_count(0, timeout=60_000)
+
+
+def open_example(page, slug):
+    page.get_by_role("button", name=f"Run {EXAMPLES[slug].title}").click()
+    drawn(page)
+
+
+def option(page, name):
+    return parse_qs(urlsplit(page.url).query)[name][0]
+
+
+def point(page, figure, seconds, share_down):
+    """Where a time lies on the screen, that far down the plot."""
+    chart = page.locator(f"[data-figure={figure}]")
+    chart.evaluate("chart => chart.scrollIntoView({block: 'center'})")
+    start, end = chart.evaluate("chart => chart.layout.xaxis.range")
+    box = chart.locator(".nsewdrag").bounding_box()
+    return box["x"] + box["width"] * (seconds - start) / (end - start), box["y"] + box["height"] * share_down
+
+
+def test_a_drag_on_one_chart_zooms_all_and_the_address_keeps_it(page):
+    open_example(page, "gpus")
+    whole = page.evaluate(RANGES)
+    page.mouse.move(*point(page, "power", 3600, 0.5))
+    page.mouse.down()
+    page.mouse.move(*point(page, "power", 10_800, 0.5), steps=4)
+    page.mouse.up()
+    expect(page).to_have_url(re.compile("start="))
+    window = [float(option(page, "start")), float(option(page, "end"))]
+    assert window == pytest.approx([3600, 10_800], abs=90)
+    drawn(page)
+    assert page.evaluate(RANGES) == [window] * len(whole)
+    page.reload()
+    drawn(page)
+    assert page.evaluate(RANGES) == [window] * len(whole)
+    page.get_by_role("button", name="Whole run").press("Enter")
+    drawn(page)
+    assert page.evaluate(RANGES) == whole
+
+
+def test_a_click_on_a_bar_opens_its_job_and_escape_closes_it(page):
+    open_example(page, "leases")
+    page.mouse.click(*point(page, "gantt", 1800, 0.5 / 8))
+    panel = page.get_by_role("complementary", name="Selected job")
+    expect(panel.get_by_role("heading", level=2)).to_contain_text("Job 1 ")
+    assert option(page, "job") == "1"
+    page.keyboard.press("Escape")
+    expect(panel).to_be_hidden()
+
+
+def test_the_table_sorts_filters_and_pages_by_keyboard(page):
+    open_example(page, "gpus")
+    rows = page.locator("#job-table tbody th")
+    page.get_by_role("button", name="Next").press("Enter")
+    expect(rows).to_have_text([str(n) for n in range(21, 29)])
+    page.get_by_label("Filter jobs").fill("PRETRAIN")
+    expect(rows).to_have_text(["1", "10", "19"])
+    page.get_by_role("button", name="Submitted").press("Enter")
+    expect(rows).to_have_text(["19", "10", "1"])
+    page.get_by_role("button", name="10", exact=True).press("Enter")
+    expect(page.locator("#job-panel")).to_be_focused()
+
+
+@pytest.mark.parametrize(("slug", "scheme", "width"), [("phases", "light", 1280), ("gpus", "dark", 400)])
+def test_the_page_is_accessible_and_fits_the_screen(page, slug, scheme, width):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 800})
+    open_example(page, slug)
+    page.locator("#job-table .job-link").first.click()
+    expect(page.locator("#job-panel")).to_be_visible()
+    drawn(page)
+    found = Axe().run(page).response["violations"]
+    assert [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")] == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
