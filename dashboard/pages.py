@@ -19,7 +19,7 @@ UNPROCESSABLE = 422  # The status of a form that comes back with errors.
 
 def listing(request: HttpRequest, rows: QuerySet[Any], *searched: str) -> dict[str, Any]:
     """One page of the rows that have each word of the search in one of the searched fields."""
-    query = request.GET.get("q", "").strip()
+    query = request.GET.get("q", "").replace("\0", "").strip()
     for word in query.split()[:20]:
         rows = rows.filter(Q(*((f"{field}__icontains", word) for field in searched), _connector=Q.OR))
     return {"query": query, "rows": Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))}

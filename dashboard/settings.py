@@ -1,22 +1,34 @@
 """Django's and Celery's settings. All that differs between installations comes from the environment."""
 
 import hashlib
+import re
 from importlib.resources import files
 from pathlib import Path
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from dashboard import addresses, installation
 
 env = environ.Env()
 
+
+def _positive(name: str, default: int) -> int:
+    text = env.str(name, "").strip() or str(default)
+    if not text.isdecimal() or not int(text):
+        raise ImproperlyConfigured(f"{name} is {text!r}; it must be a whole number above 0")
+    return int(text)
+
+
 DATA_DIR = installation.data_dir()
 PUBLIC_URL: str = env.str("RACKCAST_PUBLIC_URL", "").rstrip("/")
+if PUBLIC_URL and not re.fullmatch(r"https?://[^/?#\s]+", PUBLIC_URL):
+    raise ImproperlyConfigured("RACKCAST_PUBLIC_URL must be like https://rackcast.example.org, with no path")
 REDIS_URL: str = env.str("RACKCAST_REDIS_URL", "")
-MAX_UPLOAD_MB: int = env.int("RACKCAST_MAX_UPLOAD_MB", 250)
-MAX_RUN_SECONDS: float = env.float("RACKCAST_MAX_RUN_SECONDS", 3600)
-MAX_RUN_MEMORY_MB: int = env.int("RACKCAST_MAX_RUN_MEMORY_MB", 4096)
-CONCURRENCY: int = env.int("RACKCAST_CONCURRENCY", 2)
+MAX_UPLOAD_MB = _positive("RACKCAST_MAX_UPLOAD_MB", 250)
+MAX_RUN_SECONDS = _positive("RACKCAST_MAX_RUN_SECONDS", 3600)
+MAX_RUN_MEMORY_MB = _positive("RACKCAST_MAX_RUN_MEMORY_MB", 4096)
+CONCURRENCY = _positive("RACKCAST_CONCURRENCY", 2)
 DEBUG = env.bool("RACKCAST_DEBUG", False)
 
 _key_file = installation.key_file()

@@ -42,3 +42,9 @@ document.addEventListener("click", (event) => {
     if (target) act(target, event);
   }
 });
+
+const offline = document.querySelector(".offline");
+for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+  document.addEventListener(failure, () => (offline.hidden = false));
+}
+document.addEventListener("htmx:afterSwap", () => (offline.hidden = true));

@@ -13,7 +13,6 @@ from dashboard.library import store
 from dashboard.library.models import Version
 from scheduler import formats
 from scheduler.formats import Imported, Source
-from scheduler.formats.source import decode
 from scheduler.model.errors import InputError
 
 MAX_BYTES = 5 * 2**20
@@ -29,7 +28,7 @@ def edit(request: HttpRequest, key: str) -> HttpResponse:
     context: dict[str, Any] = {"section": item.kind, "item": item, "version": version, "file": file}
     if request.method == "GET":
         data = sources[index].data
-        context |= _shown(decode(data)) if len(data) <= MAX_BYTES else {"limit": MAX_BYTES}
+        context |= _shown(formats.decode(data)) if len(data) <= MAX_BYTES else {"limit": MAX_BYTES}
         return render(request, "editor/source.html", context)
 
     text, name = request.POST.get("text", "").replace("\r\n", "\n"), sources[index].name

@@ -44,6 +44,7 @@ class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "sqlite"
     polling_interval = POLL_S
+    default_connection_params: dict[str, Any] = {}  # There is no host to fall back on, or to warn about.
 
     def drain_events(self, connection: Any, **options: Any) -> None:
         # Celery acknowledges only between these calls, and takes no new message until it has.

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest
+from django.utils.text import capfirst
 
 from dashboard.accounts import gate
 from dashboard.library import store
@@ -95,7 +96,8 @@ class RunForm(forms.Form):
         try:
             base = drafts.resolve(self.run)
         except InputError:
-            base = Settings()  # Submitting shows the error, unless the user's changes mend it.
+            # Submitting shows the error, unless the user's changes mend it.
+            base = Settings(policy=self.run.policy) if self.run.policy else Settings()
         if preset := presets.catalogue().get(base.policy):
             self.fields["policy"].help_text = preset.description
         self.specs = setting_specs.for_policy(base.policy)
@@ -142,7 +144,7 @@ class RunForm(forms.Form):
 
     def _place(self, error: InputError) -> None:
         names = [name for name in (f"{SET}{error.field}", error.field) if name in self.fields]
-        self.add_error(names[0] if names else None, str(error))
+        self.add_error(names[0] if names else None, capfirst(str(error).removeprefix(f"{error.field}: ")))
 
     def sections(self) -> list[dict[str, Any]]:
         grouped: dict[str, list[dict[str, Any]]] = {}
@@ -176,7 +178,7 @@ def _field(spec: Spec) -> forms.Field:
     widget = (
         forms.Select(choices=[(choice, choice or "not set") for choice in spec.choices])
         if spec.choices
-        else forms.TextInput({"placeholder": "not set", "autocomplete": "off"})
+        else forms.TextInput({"placeholder": spec.text(spec.default) or "not set", "autocomplete": "off"})
     )
     return forms.CharField(
         label=spec.title, help_text=spec.about, required=False, max_length=500, widget=widget

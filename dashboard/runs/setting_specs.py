@@ -13,6 +13,7 @@ from scheduler.model import units
 from scheduler.model.errors import InputError
 from scheduler.model.settings import Settings
 from scheduler.policies import presets
+from scheduler.simulation import ENGINE_SETTINGS
 
 OPTIONS = "The policy's own options"
 
@@ -67,9 +68,14 @@ def _declared(model: type[BaseModel], section: str | None) -> tuple[Spec, ...]:
 
 
 def for_policy(policy: str) -> tuple[Spec, ...]:
+    """A plug-in has its own options, and of our settings only those that apply whoever makes the plan."""
     preset = presets.catalogue().get(policy)
-    own = _declared(preset.options, OPTIONS) if preset and preset.options else ()
-    return own + _declared(Settings, None)
+    common = _declared(Settings, None)
+    if not (preset and preset.policy):
+        return common
+    own = _declared(preset.options, OPTIONS) if preset.options else ()
+    heeded = ENGINE_SETTINGS - {spec.name for spec in own}
+    return own + tuple(spec for spec in common if spec.name in heeded)
 
 
 def texts(resolved: Mapping[str, Any]) -> dict[str, str]:

@@ -21,7 +21,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_too_wide(new_page, server, sch
     page = new_page(color_scheme=scheme, viewport={"width": width, "height": 900})
     page.goto(server.sign_in_url)
     page.get_by_role("button", name=f"Run {next(iter(EXAMPLES.values())).title}").click()
-    page.get_by_role("button", name="Share").click(timeout=60_000)
+    page.get_by_role("button", name="Share").click()
     page.get_by_label("Share link").wait_for()
     found = {"the share dialog": faults(page)}
     item = page.locator(".summary-line a").first.get_attribute("href").partition("?")[0]

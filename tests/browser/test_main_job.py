@@ -12,7 +12,7 @@ DROP = """files => {
 def expect_three_charts(page):
     for index in range(3):
         chart = page.locator(".js-plotly-plot").nth(index)
-        expect(chart.locator(".trace").first).to_be_attached(timeout=60_000)
+        expect(chart.locator(".trace").first).to_be_attached(timeout=30_000)
 
 
 def test_upload_run_explore_and_share(page, new_page):

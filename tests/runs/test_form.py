@@ -1,10 +1,13 @@
 import pytest
+from pydantic import BaseModel, Field
 
 from dashboard.library.models import Item
 from dashboard.runs.models import Run
 from dashboard.runs.setting_specs import Spec
+from scheduler.engine.policy import Policy
 from scheduler.examples import EXAMPLES
 from scheduler.model.settings import Settings
+from scheduler.policies import presets
 from tests.dashboard_actions import (
     CONF,
     LWF,
@@ -113,3 +116,20 @@ def test_an_example_runs_at_once_and_again_with_the_same_settings(web, example_r
 )
 def test_a_time_is_shown_in_words_only_where_that_is_exact(seconds, text):
     assert Spec("wait", "", "Wait", unit="s").text(float(seconds)) == text
+
+
+def test_a_plug_ins_own_options_are_offered_checked_and_kept(web, monkeypatch):
+    class Patient(Policy):
+        """Waits a while."""
+
+        class Options(BaseModel):
+            patience: int = Field(3, ge=0, title="Patience")
+
+    monkeypatch.setitem(presets.catalogue(), "patient", presets.of_class(Patient, "patient"))
+    stored(web)
+    data = redrawn(web, filled_in(web.get("/runs/new")) | {"policy": "patient"})
+    assert data["set-patience"] == "3"
+    assert "set-backfill" not in data
+    refused = web.post("/runs/new", data | {"set-patience": "-1"})
+    assert html(refused).select_one("[aria-invalid]")["name"] == "set-patience"
+    assert run_of(web.post("/runs/new", data | {"set-patience": "9"})).resolved["options"] == {"patience": 9}

@@ -13,6 +13,8 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import psutil
 import pytest
+import redis
+from django.core.management import call_command
 
 from dashboard import addresses
 from scheduler.examples import EXAMPLES
@@ -34,9 +36,12 @@ def query(server, statement):
 
 
 def wait_for_runs(server, *states):
-    wait_for(
-        lambda: query(server, "SELECT state FROM runs_run ORDER BY created_at") == [(s,) for s in states]
-    )
+    def reached():
+        rows = query(server, "SELECT state, error FROM runs_run ORDER BY created_at")
+        assert not any(error for _, error in rows), rows
+        return tuple(state for state, _ in rows) == states
+
+    wait_for(reached)
 
 
 def gone(process):
@@ -88,8 +93,6 @@ def redis_url(tmp_path):
 
 
 def test_a_run_goes_through_redis(tmp_path, redis_url):
-    import redis
-
     with Server(tmp_path, RACKCAST_REDIS_URL=redis_url) as server:
         start_example(server)
         wait_for_runs(server, "done")
@@ -117,6 +120,11 @@ def test_a_redis_that_is_not_there_is_named(tmp_path):
     assert "Cannot reach Redis" in refusal("worker", "--data", tmp_path, RACKCAST_REDIS_URL=url)
 
 
+@pytest.mark.parametrize("variable", ["RACKCAST_PUBLIC_URL", "RACKCAST_MAX_UPLOAD_MB"])
+def test_a_variable_that_makes_no_sense_is_named(variable):
+    assert variable in refusal("worker", **{variable: "lab.example"})
+
+
 def test_a_worker_on_the_wrong_folder_says_so(tmp_path):
     assert "Start `rackcast serve` first" in refusal("worker", "--data", tmp_path)
 
@@ -134,6 +142,4 @@ def test_only_our_own_names_are_allowed_hosts():
 
 @pytest.mark.django_db
 def test_the_migrations_match_the_models():
-    from django.core.management import call_command
-
     assert call_command("makemigrations", check=True, dry_run=True) is None
