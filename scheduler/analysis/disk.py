@@ -10,10 +10,10 @@ MOST_STEPS = 1_000_000  # It is the one figure that costs jobs x nodes, so past 
 
 
 def peak_disk_mb(history: History, footprint: Footprint) -> float | None:
-    """Each task keeps a copy of its image while it holds a node or is suspended there, and then its memory too."""
+    """A task keeps its image while it holds a node or is suspended there, and then its memory too."""
     images = np.zeros(len(history.jobs))
-    for row in history.asked.having("image"):
-        images[row] = image.size_mb if (image := history.jobs[row].image) else 0
+    for job in history.asked.having("image"):
+        images[job] = image.size_mb if (image := history.jobs[job].image) else 0
     suspends = history.kind("suspend")
     if not (images.any() or suspends.any()):
         return None

@@ -63,12 +63,12 @@ def _schedule(summary: dict[str, Any]) -> Iterator[Headline]:
         sentence += f"; the log records a mean of {duration(summary['mean_recorded_wait_s'])}"
     yield Headline("Mean wait", duration(summary["mean_wait_s"]), f"{sentence}.")
     if summary["preemptions"]:
+        lost = f"{duration(summary['lost_s'])} of run time was" if summary["lost_s"] else "No work was"
         yield Headline(
             "Preemptions",
             f"{summary['preemptions']:,}",
-            f"{_count(summary['suspensions'], 'suspension')} and {_count(summary['requeues'], 'requeue')} "
-            f"lost {duration(summary['lost_s']) if summary['lost_s'] else 'no'} "
-            f"{'of ' * bool(summary['lost_s'])}run time.",
+            f"{lost} lost, in {_count(summary['suspensions'], 'suspension')} and "
+            f"{_count(summary['requeues'], 'requeue')}.",
         )
     if summary["late_jobs"]:
         yield Headline("Late jobs", f"{summary['late_jobs']:,}", "They ended after their due date.")
@@ -91,6 +91,7 @@ def _use(summary: dict[str, Any]) -> Iterator[Headline]:
 def _energy(result: Result) -> Iterator[Headline]:
     summary, cap = result.summary, result.settings.power_cap
     assumed = " (assumed)" * bool(result.assumed)
+    capped = f", and the cap {power(cap)}" if cap else ""
     total = summary["energy_j"]
     parts = {"jobs": "jobs_energy_j", "idle hardware": "idle_energy_j", "overhead": "overhead_energy_j"}
     shares = [
@@ -103,14 +104,13 @@ def _energy(result: Result) -> Iterator[Headline]:
     yield Headline(
         f"Peak power{assumed}",
         power(summary["peak_power_w"]),
-        f"The mean draw was {power(summary['mean_power_w'])}"
-        + (f", and the cap {power(cap)}." if cap else "."),
+        f"The mean draw was {power(summary['mean_power_w'])}{capped}.",
     )
     if summary["pue"] is not None:
         yield Headline(
             f"PUE{assumed}",
             f"{summary['pue']:.2f}",
-            f"With cooling and losses, the facility used an estimated {energy(summary['facility_energy_j'])}.",
+            f"With cooling and losses, the site used an estimated {energy(summary['facility_energy_j'])}.",
         )
     metered = "the equipment's electricity" if summary["pue"] is None else "all electricity, cooling included"
     if (cost := summary["cost"]) is not None:

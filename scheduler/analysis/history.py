@@ -93,17 +93,21 @@ class History:
 
     @cached_property
     def resumptions(self) -> tuple[Ints, Ints]:
-        """Each suspended run, and the run that took it up."""
-        before, after = self.in_turn(self.runs)
-        suspended = self.outcome("suspended")[before]
-        return before[suspended], after[suspended]
+        """Each run that went on from saved work, after the suspended run that saved it."""
+        suspended = self.outcome("suspended")
+        saved: dict[int, int] = {}
+        for before, after in zip(*self.in_turn(self.runs), strict=True):
+            # A requeue loses the work of its own run, but not what was saved before it.
+            if suspended[before] or before in saved:
+                saved[after] = before if suspended[before] else saved[before]
+        return np.fromiter(saved.values(), np.int64), np.fromiter(saved, np.int64)
 
     @cached_property
     def migrations(self) -> Ints:
         """The runs that took up a suspended one on other nodes."""
         before, after = self.resumptions
         nodes = self.node_sets(np.append(before, after))
-        return after[np.array([nodes[a] != nodes[b] for a, b in zip(before, after, strict=True)], dtype=bool)]
+        return np.fromiter((b for a, b in zip(before, after, strict=True) if nodes[a] != nodes[b]), np.int64)
 
     def node_sets(self, segments: Ints) -> dict[int, int]:
         """The nodes of each of these segments, a bit for each."""

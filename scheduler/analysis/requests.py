@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from scheduler.energy.ranges import Flags, Floats, Ints, sums
+from scheduler.energy.ranges import Flags, Floats, Ints, starts, sums
 from scheduler.model.workload import Job, Tasks
 
 
@@ -30,7 +30,7 @@ class Requests:
         tasks = list(map(attrgetter("tasks"), jobs))
         self.groups: list[Tasks] = list(chain.from_iterable(tasks))
         self.group_counts: Ints = np.fromiter(map(len, tasks), np.int64, len(jobs))
-        self.first_group: Ints = np.cumsum(self.group_counts) - self.group_counts
+        self.first_group = starts(self.group_counts)
         self.owner: Ints = np.repeat(np.arange(len(jobs)), self.group_counts)
         self.count, self.cores, self.memory_mb, self.gpus = (
             _numbers(self.groups, field) for field in ("count", "cores", "memory_mb", "gpus")

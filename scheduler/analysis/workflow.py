@@ -41,7 +41,7 @@ class Workflows:
         return math.inf
 
     def critical_paths(self) -> list[list[int]]:
-        """For each workflow: the job that ended last, the parent that released it, and so on, first job first."""
+        """For each workflow, the chain of releasing parents that leads to the job that ended last."""
         ends = self._history.last_end
         paths = []
         for workflow in self._workflows():

@@ -58,7 +58,7 @@ def account(scenario: Scenario, schedule: Schedule, hardware: Hardware, times: F
 
 
 def _gpu_joules(draw: Draw) -> tuple[Floats, float]:
-    """What each hold of a GPU costs: its own load and its share of the idle draw. Also the idle draw shared."""
+    """Each hold's own load plus its share of the GPU's idle draw, and the total of those shares."""
     gpus = draw.gpus
     steps = Overlay(gpus.gpu, gpus.since, gpus.until)
     held = steps.total(gpus.amount)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from scheduler.energy.ranges import Floats, Ints, cut, floats, ints, locate, sums
+from scheduler.energy.ranges import Floats, Ints, cut, floats, ints, locate, starts, sums
 from scheduler.model.inventory import Inventory
 from scheduler.model.limits import FINEST_SHARE
 from scheduler.model.site import Gpu, Node, Processor
@@ -74,7 +74,8 @@ class Hardware:
 
     def card_of(self, nodes: Ints, units: Ints) -> Ints:
         """Where in `cards` each of these GPUs is described."""
-        return (np.cumsum(self.gpu_counts) - self.gpu_counts)[self.kind_of(nodes)] + units
+        first: Ints = starts(self.gpu_counts)[self.kind_of(nodes)]
+        return first + units
 
     def gpu_number(self, nodes: Ints, units: Ints) -> Ints:
         at = locate(self.node_edges, nodes)
@@ -109,7 +110,7 @@ class Hardware:
 
     def processors(self, pieces: Pieces) -> tuple[Ints, Ints, Floats]:
         """On one node of each piece: (which piece, which processor, how many of its cores are held)."""
-        origin = (np.cumsum(self.size) - self.size)[pieces.kind]
+        origin = starts(self.size)[pieces.kind]
         row, processor, low, high = cut(origin + pieces.low, origin + pieces.high, self._processor_edges)
         return row, processor, (high - low) / PARTS
 

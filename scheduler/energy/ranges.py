@@ -26,6 +26,11 @@ def sums(key: Ints, values: NDArray[Any], size: int) -> Floats:
     return np.bincount(key, values, size).astype(np.float64, copy=False)
 
 
+def starts(widths: Ints) -> Ints:
+    """Where each range begins when they are laid end to end."""
+    return np.cumsum(widths) - widths
+
+
 def members(first: Ints, end: Ints) -> tuple[Ints, Ints]:
     """Every number in every range, as (which range, the number)."""
     widths = end - first
@@ -56,7 +61,7 @@ def cut(first: Ints, end: Ints, edges: Ints) -> tuple[Ints, Ints, Ints, Ints]:
 
 def _exact_parts(values: NDArray[Any]) -> list[Floats]:
     """Parts that add up to the values, each on a grid so coarse that no sum of its entries is rounded."""
-    parts = []
+    parts: list[Floats] = []
     rest = values.astype(np.float64, copy=False)
     while len(parts) < 2 and (size := np.abs(rest).sum()) > 1e-200:
         grid = 2.0 ** (np.ceil(np.log2(size)) - 50)

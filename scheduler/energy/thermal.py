@@ -67,7 +67,7 @@ def outlet(result: Result, window: Window, rows: int = 256) -> Outlet:
 
 
 def _highest(row: Ints, first: Ints, end: Ints, values: Floats, shape: tuple[int, int]) -> Floats:
-    """The highest value over each cell. A range is two overlapping ones of width 2^k, and these are halved."""
+    """The highest value over each cell. A range is two overlapping ones of width 2^k, which get halved."""
     grid = np.full(shape, -np.inf)
     levels = np.frexp(end - first)[1] - 1
     for level in range(levels.max(initial=-1), -1, -1):

@@ -24,7 +24,7 @@ def peak_steps(times: Floats, values: Floats, window: Window) -> Ints:
     edges = window.edges
     first = locate(times, edges[:-1]).clip(0)
     end = np.maximum(np.searchsorted(times, edges[1:]), first + 1)
-    return first + np.array([values[a:b].argmax() for a, b in zip(first, end, strict=True)])
+    return np.array([a + values[a:b].argmax() for a, b in zip(first, end, strict=True)])
 
 
 def peaks(times: Floats, values: Floats, window: Window) -> Floats:

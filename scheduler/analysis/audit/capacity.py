@@ -9,7 +9,7 @@ import polars as pl
 from scheduler.analysis.audit.evidence import SLACK, Evidence
 from scheduler.energy.draw import during
 from scheduler.energy.hardware import PARTS, parts
-from scheduler.energy.ranges import Flags, Floats, Ints, Overlay, floats, ints, members
+from scheduler.energy.ranges import Flags, Floats, Ints, Overlay, floats, ints, members, starts
 
 _BATCH = 100_000
 
@@ -61,11 +61,12 @@ def resources(case: Evidence) -> Iterator[str]:
     asked, hardware = case.asked, case.hardware
     if not case.settings.ignore_memory:
         memory = hardware.each(lambda node: np.inf if node.memory_mb is None else node.memory_mb)
-        yield from _on_nodes(case, "memory", asked.memory_mb, memory)
+        yield from _on_nodes(case, "memory", (asked.memory_mb - SLACK).clip(0), memory)
     groups = asked.groups_having("resources")
     for name in sorted({name for group in groups for name in asked.groups[group].resources}):
         amounts = np.zeros(len(asked.groups))
         amounts[groups] = [asked.groups[group].resources.get(name, 0) for group in groups]
+        amounts = np.floor(amounts * PARTS + SLACK) / PARTS  # They are shared in parts, like cores.
         yield from _on_nodes(
             case, name, amounts, np.array([n.resources.get(name, 0) for n in hardware.kinds])
         )
@@ -100,7 +101,7 @@ def _on_units(case: Evidence, name: str, units: pl.DataFrame) -> Iterator[str]:
     width = max(1, counts.max())
     steps = Overlay(node * width + unit, case.steps[0][segment], case.steps[1][segment])
     node, unit = np.divmod(steps.key, width)
-    size = sizes[(np.cumsum(counts) - counts)[case.hardware.kind_of(node)] + unit]
+    size = sizes[starts(counts)[case.hardware.kind_of(node)] + unit]
     for step in np.flatnonzero(_over(steps.total(floats(units["amount"])), size)):
         when = case.times[steps.first[step]]
         yield f"{name} {unit[step]} of node {node[step]} is over-committed at {when:.15g} s"

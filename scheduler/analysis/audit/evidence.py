@@ -29,8 +29,8 @@ class Evidence(History):
 
     @cached_property
     def tick(self) -> float:
-        """Times this close are equal: a late clock has fewer digits left for fractions."""
-        return 1e-6 + 16 * float(np.spacing(self.span[1]))
+        """Times this close are equal: the clock counts microseconds, and a late one has fewer digits left."""
+        return 1e-5 + 16 * float(np.spacing(self.span[1]))
 
     def same(self, one: Floats, other: Floats) -> Flags:
         return np.abs(one - other) <= self.tick

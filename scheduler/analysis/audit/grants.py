@@ -1,5 +1,6 @@
 """Each job got what it asked for, where it may have it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
@@ -9,7 +10,7 @@ import polars as pl
 
 from scheduler.analysis.audit.evidence import SLACK, Evidence
 from scheduler.energy.hardware import PARTS
-from scheduler.energy.ranges import Flags, Floats, Ints, floats, ints, locate, members, sums
+from scheduler.energy.ranges import Flags, Floats, Ints, floats, ints, locate, members, starts, sums
 from scheduler.model.site import Gpu
 from scheduler.model.workload import Tasks
 
@@ -32,7 +33,8 @@ def amounts(case: Evidence) -> Iterator[str]:
     split = asked.groups_having("units")
     for name in sorted({name for group in split for name in asked.groups[group].units}):
         wanted = np.zeros(len(asked.groups))
-        wanted[split] = [sum(asked.groups[group].units.get(name, ())) for group in split]
+        pieces = (np.array(asked.groups[group].units.get(name, ())) for group in split)
+        wanted[split] = [np.floor(each * PARTS + SLACK).sum() / PARTS for each in pieces]
         has_units = np.array([name in node.units for node in case.hardware.kinds])[prints.kind]
         needed = prints.amount(wanted) * (prints.end - prints.first) * has_units
         short = _units_held(case, name)[0] < needed - SLACK
@@ -54,7 +56,7 @@ def _tasks(case: Evidence) -> Iterator[str]:
     # A slot for each group of each segment that has placements.
     counts = asked.group_counts[case.job] * placed
     owner, group = members(first, first + counts)
-    slot = (np.cumsum(counts) - counts)[segment] + ints(placements["group"])
+    slot = starts(counts)[segment] + ints(placements["group"])
     nodes = ints(placements["end_node"]) - ints(placements["first_node"])
     tasks = sums(slot, ints(placements["count"]) * nodes, len(owner))
     yield from case.blame(owner[tasks != asked.count[group]], "does not have the tasks that it asked for")
@@ -147,6 +149,10 @@ def _gpu_models(case: Evidence) -> Iterator[str]:
 
 
 def _suits(gpu: Gpu, tasks: Tasks) -> bool:
-    models = [model.casefold() for model in tasks.gpu_models]
+    named = any(_words(model) <= _words(gpu.model) for model in tasks.gpu_models)
     large = gpu.memory_mb is None or gpu.memory_mb >= tasks.gpu_memory_mb
-    return tasks.gpus > 0 and large and (not models or gpu.model.casefold() in models)
+    return tasks.gpus > 0 and large and (named or not tasks.gpu_models)
+
+
+def _words(model: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", model.casefold()))

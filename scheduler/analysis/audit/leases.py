@@ -52,8 +52,8 @@ def images(case: Evidence) -> Iterator[str]:
     needy[case.resumptions[1]] = False
     runs = np.flatnonzero(needy)
     nodes = case.node_sets(np.append(transfers, runs))
-    events = [(case.end[row] - case.tick, row) for row in transfers] + [
-        (case.start[row], row) for row in runs
+    events = [(case.end[row] - case.tick, int(row)) for row in transfers] + [
+        (case.start[row], int(row)) for row in runs
     ]
     reached: dict[object, int] = defaultdict(int)
     for _, row in sorted(events):

@@ -3,58 +3,72 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from scheduler.analysis.audit.evidence import SLACK, Evidence
-from scheduler.energy.ranges import Floats, Ints, floats, ints, pairs, sums
+from scheduler.energy.ranges import Floats, Ints, floats, ints, pairs, starts, sums
 from scheduler.model.site import Processor
 
 
 def adds_up(case: Evidence) -> Iterator[str]:
     loads = case.schedule.loads
-    segment, start, end = ints(loads["segment"]), floats(loads["start_s"]), floats(loads["end_s"])
-    yield from _tiling(case, segment, start, end)
-    work, cpu, running = floats(loads["work_s"]), floats(loads["cpu"]), case.runs[segment]
+    if not loads["segment"].is_sorted():
+        loads = loads.sort("segment", maintain_order=True)
+    yield from _tiling(case, loads)
+    segment, work, cpu = ints(loads["segment"]), floats(loads["work_s"]), floats(loads["cpu"])
     active = (work > 0) | (cpu > 0) | (floats(loads["gpu"]) > 0)
-    yield from case.blame(segment[active & ~running], "works outside a run")
+    yield from case.blame(segment[active & ~case.runs[segment]], "works outside a run")
 
-    asked, job, size = case.asked, case.job[segment], len(case.job)
-    total = asked.numbers("run_s")
+    loads = loads.filter(
+        case.runs[segment] & ((work > 0) | (floats(loads["end_s"] - loads["start_s"]) > 0))
+    )
+    segment, total = ints(loads["segment"]), case.asked.numbers("run_s")
     share, reference = np.ones(len(segment)), np.full(len(segment), np.nan)
-    if phased := asked.having("phases"):
+    if phased := case.asked.having("phases"):
         total[phased] = [case.jobs[row].work_s for row in phased]
-        yield from _phases(case, phased, share, reference)
-    yield from case.blame(segment[running & (np.abs(cpu - share) > SLACK)], "is not at its phase's cpu share")
-    kept = ~case.outcome("requeued")
-    done = case.per_job(sums(segment, work, size) * kept)
-    slack = case.tick * (1 + sums(job, running, len(case.jobs))) + 1e-9 * total
+        yield from _phases(case, loads, phased, share, reference)
+    yield from case.blame(
+        segment[np.abs(floats(loads["cpu"]) - share) > SLACK], "is not at its phase's cpu share"
+    )
+    done = case.per_job(sums(segment, floats(loads["work_s"]), len(case.job)) * ~case.outcome("requeued"))
+    slack = case.tick * (1 + np.bincount(case.job[segment], minlength=len(total))) + 1e-9 * total
     yield from case.blame_jobs(case.state("done") & (done < total - slack), "is done with work left")
     yield from case.blame_jobs(done > total + slack, "did more work than it has")
+    yield from _durations(case, loads, reference, slack)
 
-    slowdown, speed = _pace(case, segment, ints(loads["pstate"]))
-    scale = np.where(np.isnan(reference), 1, reference / speed)
-    nominal = asked.numbers("reference_speed")
-    rounded = ~np.isnan(nominal[job])
-    scale[rounded] *= (nominal[job] / np.maximum(1, np.floor(speed + 0.5)))[rounded]
-    stretch = 1 - cpu + cpu * slowdown
-    error = (end - start - work * stretch * scale) * running
-    allowed = case.tick + 1e-9 * (end - start) + 0.5 * rounded
-    yield from case.blame(segment[np.abs(error) > allowed], "takes a time that does not match its work")
-    drift = np.abs(sums(segment, error * rounded, size))
-    yield from case.blame(drift > 0.5 + case.tick, "takes a time that does not match its work")
 
-    ran = case.per_job((case.end - case.start) * (case.runs & kept))
-    early = case.state("killed") & ~(ran >= asked.limit_s - slack)
-    yield from case.blame_jobs(early, "was killed before its limit")
+def _durations(case: Evidence, loads: pl.DataFrame, reference: Floats, slack: Floats) -> Iterator[str]:
+    segment, rank, cpu = ints(loads["segment"]), ints(loads["pstate"]), floats(loads["cpu"])
+    job, size, length = case.job[segment], len(case.job), floats(loads["end_s"] - loads["start_s"])
+    slowdown, speed = _pace(case, segment, rank)
+    nominal = case.asked.numbers("reference_speed")[job]
+    rounded = ~np.isnan(nominal)
+    scale = np.where(
+        rounded, nominal / np.where(speed < 0.5, speed, np.floor(speed + 0.5)), reference / speed
+    )
+    scale[np.isnan(scale)] = 1
+    error = length - floats(loads["work_s"]) * (1 - cpu + cpu * slowdown) * scale
+    noise = case.tick + 1e-9 * length
+    # With a reference speed, what is left of a run is rounded to seconds whenever its P-state is set.
+    sets = (np.diff(segment, prepend=-1) != 0) | (np.diff(rank, prepend=-1) != 0)
+    roundings = sums(segment, sets & rounded, size)
+    wrong = np.abs(sums(segment, error, size)) > 0.5 * roundings + sums(segment, noise, size)
+    wrong[segment[np.abs(error) > noise + 0.5 * rounded]] = True
+    seconds = case.end - case.start
+    wrong |= (roundings == 1) & case.outcome("done") & ~case.same(seconds, np.rint(seconds))
+    yield from case.blame(wrong, "takes a time that does not match its work")
+
+    limit, ran = case.asked.limit_s, case.per_job(seconds * (case.runs & ~case.outcome("requeued")))
+    slack = slack + 0.5 * case.per_job(roundings)
+    yield from case.blame_jobs(case.state("killed") & ~(ran >= limit - slack), "was killed before its limit")
     if case.settings.overrun == "kill":
-        most = np.ones(len(case.jobs))
-        np.maximum.at(most, job, slowdown * np.maximum(1, scale))
-        latest = asked.limit_s * most + slack + ~np.isnan(nominal) * case.per_job(case.runs)
-        yield from case.blame_jobs(ran > latest, "runs past its limit")
+        stretch = np.ones(len(case.jobs))
+        np.maximum.at(stretch, job, slowdown * np.maximum(1, scale))
+        yield from case.blame_jobs(ran > limit * stretch + slack, "runs past its limit")
 
 
-def _tiling(case: Evidence, segment: Ints, start: Floats, end: Floats) -> Iterator[str]:
-    order = np.argsort(segment, kind="stable")
-    segment, start, end = segment[order], start[order], end[order]
+def _tiling(case: Evidence, loads: pl.DataFrame) -> Iterator[str]:
+    segment, start, end = ints(loads["segment"]), floats(loads["start_s"]), floats(loads["end_s"])
     opens = np.diff(segment, prepend=-1) != 0
     gaps = ~case.same(start, np.where(opens, case.start[segment], np.roll(end, 1)))
     gaps |= np.roll(opens, -1) & ~case.same(end, case.end[segment])
@@ -63,18 +77,20 @@ def _tiling(case: Evidence, segment: Ints, start: Floats, end: Floats) -> Iterat
     yield from case.blame(np.append(segment[gaps], np.flatnonzero(bare)), "has loads that do not fill it")
 
 
-def _phases(case: Evidence, phased: list[int], share: Floats, reference: Floats) -> Iterator[str]:
+def _phases(
+    case: Evidence, loads: pl.DataFrame, phased: list[int], share: Floats, reference: Floats
+) -> Iterator[str]:
     """Fills in, for each load, its phase's cpu share and the speed of its reference hardware."""
-    loads, speeds = case.schedule.loads, case.scenario.site.reference_speeds
+    speeds = case.scenario.site.reference_speeds
     phases = [phase for row in phased for phase in case.jobs[row].phases]
     counts = np.zeros(len(case.jobs), dtype=np.int64)
     counts[phased] = [len(case.jobs[row].phases) for row in phased]
     segment = ints(loads["segment"])
-    rows = np.flatnonzero(case.runs[segment] & (counts[case.job[segment]] > 0))
+    rows = np.flatnonzero(counts[case.job[segment]])
     segment, number = segment[rows], ints(loads["phase"])[rows]
     job = case.job[segment]
     yield from case.blame(segment[(number < 0) | (number >= counts[job])], "is in a phase that it lacks")
-    phase = (np.cumsum(counts) - counts)[job] + number
+    phase = starts(counts)[job] + number
     share[rows] = np.array([each.cpu / 100 for each in phases])[phase]
     reference[rows] = np.array([speeds.get(each.reference, np.nan) for each in phases])[phase]
     lengths = np.array([each.duration_s for each in phases])
