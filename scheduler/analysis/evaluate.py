@@ -25,6 +25,7 @@ def evaluate(scenario: Scenario, schedule: Schedule) -> Result:
         **metrics.of_workflows(history, paths),
         "peak_disk_mb": peak_disk_mb(history, history.footprint),
         "kinds": metrics.of_kinds(jobs),
+        "assumed": list(scenario.assumed),
     }
     return Result(
         summary=summary,

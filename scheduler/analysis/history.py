@@ -1,6 +1,7 @@
 """What happened to each job, read from the schedule's tables alone."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +11,13 @@ from scheduler.analysis.requests import Requests
 from scheduler.energy.hardware import Hardware, Pieces
 from scheduler.energy.ranges import Flags, Floats, Ints, floats, ints, sums
 from scheduler.model.scenario import Scenario
-from scheduler.model.schedule import HOLDING, Schedule
+from scheduler.model.schedule import HOLDING, Outcome, Schedule, SegmentKind, State
 
 
-def _is(column: pl.Series, *values: str) -> Flags:
-    return column.is_in(values).fill_null(False).to_numpy()
+def _among(column: pl.Series, enum: pl.Enum) -> Callable[..., Flags]:
+    """A function that tells which rows have any of the values given. It works on codes, for speed."""
+    codes, names = ints(column.to_physical()), [*enum.categories, None]
+    return lambda *values: np.array([name in values for name in names])[codes]
 
 
 class History:
@@ -28,16 +31,9 @@ class History:
         segments = schedule.segments
         self.job = ints(segments["job"])
         self.start, self.end = floats(segments["start_s"]), floats(segments["end_s"])
+        self.kind, self.outcome = _among(segments["kind"], SegmentKind), _among(segments["outcome"], Outcome)
+        self.state = _among(schedule.outcomes["state"], State)
         self.runs, self.holding = self.kind("run"), self.kind(*HOLDING)
-
-    def kind(self, *kinds: str) -> Flags:
-        return _is(self.schedule.segments["kind"], *kinds)
-
-    def outcome(self, *outcomes: str) -> Flags:
-        return _is(self.schedule.segments["outcome"], *outcomes)
-
-    def state(self, *states: str) -> Flags:
-        return _is(self.schedule.outcomes["state"], *states)
 
     def per_job(self, values: Floats | Flags) -> Floats:
         """A figure of each segment, summed for each job."""

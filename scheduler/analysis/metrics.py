@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from scheduler.analysis.history import History
-from scheduler.energy.account import Account
+from scheduler.energy.account import DIGITS, Account
 from scheduler.energy.prices import JOULES_A_KWH, rates
 from scheduler.energy.ranges import floats, ints
 from scheduler.model.schedule import State
@@ -98,7 +98,7 @@ def of_energy(history: History, account: Account) -> Figures:
         rate and float((metered * rate.integral(times[:-1], times[1:])).sum() / JOULES_A_KWH)
         for rate in (rates(scenario, "cost"), rates(scenario, "co2"))
     )
-    return {
+    figures: Figures = {
         "energy_j": energy,
         "jobs_energy_j": float(account.jobs_j.sum()),
         "idle_energy_j": account.idle_j,
@@ -110,8 +110,8 @@ def of_energy(history: History, account: Account) -> Figures:
         "pue": None if facility is None else _ratio(facility, energy),
         "cost": cost,
         "co2_g": co2,
-        "assumed": list(scenario.assumed),
     }
+    return {key: value and float(f"{value:.{DIGITS}g}") for key, value in figures.items()}
 
 
 def of_workflows(history: History, paths: list[list[int]]) -> Figures:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from scheduler.analysis.history import History
+from scheduler.energy.account import DIGITS
 from scheduler.energy.ranges import Floats, cover, floats
 from scheduler.model.result import JOBS, USAGE
 
@@ -48,7 +49,8 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
         pl.Series("kind", ["best-effort", "reservation", "deadline", "immediate"]).gather(kind),
         *outcomes.get_columns(),
     ]
-    return pl.DataFrame(columns).select(JOBS.names()).cast(JOBS)
+    table = pl.DataFrame(columns).select(JOBS.names()).cast(JOBS)
+    return table.with_columns(pl.col("energy_j").round_sig_figs(DIGITS))
 
 
 def usage_table(history: History) -> pl.DataFrame:

@@ -13,6 +13,8 @@ from scheduler.model.result import NODES, POWER
 from scheduler.model.scenario import Scenario
 from scheduler.model.schedule import Schedule
 
+DIGITS = 13  # Of energy figures as reported. The rest is rounding noise, as in 579.9999999999999 W.
+
 
 @dataclass(frozen=True)
 class Account:

@@ -74,8 +74,7 @@ class Hardware:
 
     def card_of(self, nodes: Ints, units: Ints) -> Ints:
         """Where in `cards` each of these GPUs is described."""
-        first: Ints = starts(self.gpu_counts)[self.kind_of(nodes)]
-        return first + units
+        return np.asarray(starts(self.gpu_counts)[self.kind_of(nodes)] + units)
 
     def gpu_number(self, nodes: Ints, units: Ints) -> Ints:
         at = locate(self.node_edges, nodes)

@@ -116,7 +116,7 @@ def _steepest_rise(curve: tuple[float, ...], step: float) -> float:
 
 
 def cop(cooling: Cooling) -> float:
-    """Heat removed over power used. The default is the chilled-water curve of Moore et al., USENIX 2005."""
+    """Heat removed over power used. The default is a curve for a chilled-water unit."""
     return cooling.cop or 0.0068 * cooling.inlet_c**2 + 0.0008 * cooling.inlet_c + 0.458
 
 

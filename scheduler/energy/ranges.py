@@ -13,7 +13,8 @@ Flags = NDArray[np.bool_]
 
 def ints(column: pl.Series) -> Ints:
     """Null becomes -1."""
-    return column.fill_null(-1).to_numpy().astype(np.int64)
+    values = column.to_numpy()
+    return (np.nan_to_num(values, nan=-1) if column.has_nulls() else values).astype(np.int64)
 
 
 def floats(column: pl.Series) -> Floats:

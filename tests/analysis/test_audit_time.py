@@ -47,6 +47,11 @@ def test_a_child_that_starts_before_its_parents_let_it(after, free_s):
     caught(plan(free_s), plan(free_s - 0.5), "job c runs before its parents")
 
 
+def test_an_immediate_job_may_wait_for_its_node_to_wake_and_no_longer():
+    plans = (one(immediate=True).down(0, 0, 20, "OFF", "ON").run("a", t, t + 10, CORE) for t in (20, 21))
+    caught(*plans, "is immediate, and waits")
+
+
 def test_the_child_of_a_killed_parent_is_skipped_and_no_other_is():
     def plan(limit_s):
         plan = Plan(node(), job("a", limit_s=limit_s), job("b", after=After((Parent("a"),))))

@@ -45,13 +45,13 @@ def _first_clash(low: Ints, high: Ints, since: Ints, until: Ints) -> int | None:
     held: list[int] = [np.iinfo(np.int64).max]
     for batch in np.split(order, range(_BATCH, len(order), _BATCH)):
         for event, first, end in zip(
-            range(len(batch)), lows[batch].tolist(), highs[batch].tolist(), strict=True
+            batch.tolist(), lows[batch].tolist(), highs[batch].tolist(), strict=True
         ):
             at = bisect_right(held, first)
             if not end:
                 del held[at - 1 : at + 1]
             elif at & 1 or held[at] < end:
-                return int(batch[event]) - len(low)
+                return int(event) - len(low)
             else:
                 held[at:at] = first, end
     return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from scheduler.analysis.audit.evidence import Evidence
-from scheduler.energy.ranges import Floats
+from scheduler.energy.ranges import Floats, floats
 
 
 def not_early(case: Evidence) -> Iterator[str]:
@@ -28,8 +28,9 @@ def promises(case: Evidence) -> Iterator[str]:
     yield from case.blame_jobs(case.last_run_end > asked.deadline_s + case.tick, "misses its deadline")
     if asked.immediate.any():
         now = np.fmax(np.fmax(asked.submit_s, asked.numbers("earliest_s")), _released(case))
-        # As in Haizea, "now" is once its image is there, which another job's transfer may bring.
-        arrivals = case.end[case.kind("transfer")]
+        # "Now" is once its nodes are awake and its image is there, which another job's transfer may bring.
+        arrivals, wakings = case.end[case.kind("transfer")], floats(case.schedule.node_states["end_s"])
         for row in np.flatnonzero(asked.immediate & (start > now + case.tick)):
-            if not (case.jobs[row].image and case.same(arrivals, start[row]).any()):
+            excuses = np.append(wakings, arrivals) if case.jobs[row].image else wakings
+            if not case.same(excuses, start[row]).any():
                 yield f"job {case.jobs[row].id} is immediate, and waits"

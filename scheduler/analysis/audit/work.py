@@ -19,9 +19,7 @@ def adds_up(case: Evidence) -> Iterator[str]:
     active = (work > 0) | (cpu > 0) | (floats(loads["gpu"]) > 0)
     yield from case.blame(segment[active & ~case.runs[segment]], "works outside a run")
 
-    loads = loads.filter(
-        case.runs[segment] & ((work > 0) | (floats(loads["end_s"] - loads["start_s"]) > 0))
-    )
+    loads = loads.filter(case.runs[segment] & ((work > 0) | (floats(loads["end_s"] - loads["start_s"]) > 0)))
     segment, total = ints(loads["segment"]), case.asked.numbers("run_s")
     share, reference = np.ones(len(segment)), np.full(len(segment), np.nan)
     if phased := case.asked.having("phases"):
