@@ -84,6 +84,7 @@ class Pace:
             plan = [stretch._replace(length_s=stretch.length_s * rounded) for stretch in plan]
         if self._kills and job.limit_s is not None and job.work_s > job.limit_s + 1e-9:
             until = max(_time_for(plan, job.limit_s - done_s), job.limit_s - spent_s)
+            until = min(until, self.allowance(job, snap(job.limit_s - done_s), pstate))
             if until < sum(stretch.length_s for stretch in plan):
                 return cut(plan, until), True
         return plan, False

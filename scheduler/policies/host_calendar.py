@@ -133,7 +133,11 @@ class HostCalendar(Calendar):
         search = self._search(job, rest, cut, again)
         tiers = dict.fromkeys(search.awake)
         if search.arrival < NEVER:
-            tiers[search.arrival, _ready(search.awake, search.arrival)] = None
+            # Its own hosts may come free before a move could be made.
+            sooner = self._ends[: bisect_left(self._ends, search.arrival)] if search.home else []
+            for time in (*sooner, search.arrival):
+                if time >= self.now:
+                    tiers[time, _ready(search.awake, time)] = None
         for time, nodes in sorted(tiers):
             start = max(time, after)
             if slot := self._at(search, start, nodes):
@@ -209,16 +213,18 @@ class HostCalendar(Calendar):
             if self.cores.lasts(job.millicores, start, needed) < needed:
                 continue
             blank = Slot(job, start, start, end, end, search.left_s, pstate, home=home)
-            stays = home and not mask_of(share[:2] for share in home) & ~awake
-            slot = self._lay_out(search, put(replace(blank), home), run_s) if home and stays else None
+            slot = None
+            # Where moving is free, the old hosts get no preference.
+            if (
+                home
+                and self._settings.migration != "yes-notransfer"
+                and not mask_of(s[:2] for s in home) & ~awake
+            ):
+                slot = self._lay_out(search, put(replace(blank), home), run_s)
             if nodes and (slot is None or slot.ending != "limit"):
                 moved = self._anywhere(search, blank, nodes, run_s)
-                # A move has to buy something.
-                slot = (
-                    moved
-                    if moved and (slot is None or moved.end > slot.end or moved.ending == "limit")
-                    else slot
-                )
+                if moved and (slot is None or moved.end > slot.end or moved.ending == "limit"):
+                    slot = moved
             if slot:
                 return slot
         return None

@@ -1,0 +1,44 @@
+import random
+
+import pytest
+
+from scheduler import InputError, simulate
+from scheduler.simulation import prepare
+from tests.policies.randomly import a_scenario
+
+
+def accepted(seed):
+    """A random scenario whose settings can be combined."""
+    dice = random.Random(seed)
+    while True:
+        scenario = a_scenario(dice)
+        try:
+            prepare(**scenario)
+        except InputError:
+            continue
+        return scenario
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_promises_are_kept_and_the_audit_passes(seed):
+    scenario = accepted(seed)
+    result = simulate(**scenario)
+    for job, row in zip(scenario["workload"].jobs, result.jobs.iter_rows(named=True), strict=True):
+        assert (row["start_s"] is None) == (row["state"] in ("rejected", "skipped"))
+        assert (row["reason"] is None) == (row["state"] == "done")
+        if row["start_s"] is not None and job.start_s is not None:
+            assert row["start_s"] == pytest.approx(job.start_s)
+        if row["start_s"] is not None and job.deadline_s is not None:
+            runs = result.schedule.segments.filter(job=int(job.id), kind="run")
+            assert runs["end_s"].max() <= job.deadline_s + 1e-6
+    summary = result.summary
+    parts = summary["jobs_energy_j"], summary["idle_energy_j"], summary["overhead_energy_j"]
+    assert sum(part or 0 for part in parts) == pytest.approx(summary["energy_j"] or 0)
+    assert (summary["peak_power_w"] or 0) <= (result.settings.power_cap or 1e9) + 1e-4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_same_inputs_give_the_same_result(seed):
+    first, second = (simulate(**accepted(seed)) for _ in range(2))
+    assert first.jobs.equals(second.jobs)
+    assert first.schedule.holds.equals(second.schedule.holds)
