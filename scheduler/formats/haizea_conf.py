@@ -117,7 +117,7 @@ class _Conf:
     def option(self, name: str) -> Iterator[str]:
         """Its value, or nothing. Errors raised within get its line."""
         try:
-            yield self.left.pop(name, "")
+            yield self.left.pop(name, "").strip("\"'")
         except InputError as error:
             raise error if error.file else error.at(line=self._lines.get(name)) from None
 

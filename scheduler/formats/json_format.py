@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 import msgspec
+from msgspec.structs import force_setattr
 
 from scheduler.formats.batch import Batch
 from scheduler.formats.jobs import assemble
@@ -14,7 +15,7 @@ from scheduler.formats.source import Document
 from scheduler.model.errors import InputError
 from scheduler.model.site import Group, Site
 from scheduler.model.tariff import Tariff
-from scheduler.model.workload import After, Job, Workload
+from scheduler.model.workload import After, Job, Tasks, Workload
 
 VERSION = 1
 _ROWS = ("jobs", "rates")  # Written last, one a line.
@@ -33,19 +34,17 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def dumps(model: Model) -> bytes:
-    encode = msgspec.json.Encoder().encode
-    members = []
+    encoder = msgspec.json.Encoder()
+    parts = [b'{"rackcast": %d, "%s": {' % (VERSION, type(model).__name__.lower().encode())]
     for field in sorted(model.__struct_fields__, key=lambda field: field in _ROWS):
         value = getattr(model, field)
         if field in _ROWS:
-            text = b"[\n    " + b",\n    ".join(map(encode, value)) + b"\n  ]"
+            rows = encoder.encode_lines(value).replace(b"\n", b",\n    ", len(value) - 1)
+            parts += [b'\n  "%s": [\n    ' % field.encode(), rows, b"  ]", b","]
         elif value or value == 0:
-            text = msgspec.json.format(encode(value), indent=2).replace(b"\n", b"\n  ")
-        else:
-            continue
-        members.append(b'  "%s": %s' % (field.encode(), text))
-    kind = type(model).__name__.lower().encode()
-    return b'{"rackcast": %d, "%s": {\n%s\n}}\n' % (VERSION, kind, b",\n".join(members))
+            text = msgspec.json.format(encoder.encode(value), indent=2).replace(b"\n", b"\n  ")
+            parts += [b'\n  "%s": %s' % (field.encode(), text), b","]
+    return b"".join([*parts[:-1], b"\n}}\n"])
 
 
 def loads(data: bytes) -> Model:
@@ -69,7 +68,17 @@ def loads(data: bytes) -> Model:
     models = [model for model in (file.workload, file.site, file.tariff) if model is not None]
     if len(models) != 1:
         raise InputError('the file needs exactly one of "workload", "site" and "tariff"', line=1)
+    if file.workload is not None:
+        _share_tasks(file.workload)
     return models[0]
+
+
+def _share_tasks(workload: Workload) -> None:
+    """Most jobs of a log have one of a few shapes; a copy for each would double the memory."""
+    shapes: dict[bytes, tuple[Tasks, ...]] = {}
+    encode = msgspec.json.Encoder().encode
+    for job in workload.jobs:
+        force_setattr(job, "tasks", shapes.setdefault(encode(job.tasks), job.tasks))
 
 
 def read(document: Document, batch: Batch) -> Model:

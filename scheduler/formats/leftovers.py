@@ -26,6 +26,8 @@ def keep(element: Element, containers: Collection[str], report: Report) -> str:
 
 
 def _prune(element: Element, containers: Collection[str], report: Report) -> bool:
+    if not (len(element) or element.keys() or element.text):
+        return False
     for name in element.keys():  # noqa: SIM118 (an element iterates over its children)
         report.note(f"The attribute {name} of <{tag(element)}> is kept, but has no effect", line_of(element))
     kept: set[str] = set()

@@ -7,4 +7,7 @@ MAX_MEMBERS = 100_000  # Files in a zip.
 MAX_WRAPPINGS = 2  # A gzip in a zip, but no deeper.
 MAX_DEPTH = 64  # Of XML elements, of a site's tree and of a dependency.
 MAX_RESOURCES = 200_000  # Elements of a site once its templates are filled in, before `count`.
+MAX_RATES = 1_000_000  # Rows of a tariff.
+MAX_COPIES = 2_000_000  # Elements that a QCG job's defaults and templates add to its tasks.
+MAX_CHOICES = 100  # Values and ranges of one QCG parameter.
 HEAD_BYTES = 1 << 18  # A format must be recognisable from so much.

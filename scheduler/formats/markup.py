@@ -44,24 +44,30 @@ def stream(data: bytes, vocabulary: Vocabulary) -> Iterator[Element]:
         for event, element in events:
             if event == "start":
                 if not depth and element.getroottree().docinfo.doctype:
-                    line = data.count(b"\n", 0, max(0, data.find(b"<!DOCTYPE"))) + 1
-                    raise InputError("DTDs and entities are not accepted; remove the <!DOCTYPE>", line=line)
+                    raise _doctype(data)
                 depth += 1
                 if depth > MAX_DEPTH:
                     raise fault(element, f"elements are nested more than {MAX_DEPTH} deep")
                 continue
             depth -= 1
-            if element.tag not in known:
-                element.tag = vocabulary.spelling(tag(element))
+            if element.tag not in known and (name := vocabulary.spelling(tag(element))) in known:
+                element.tag = name
             if not known.issuperset(element.keys()):
                 _respell(element, vocabulary)
             yield element
     except etree.XMLSyntaxError as error:
+        if not depth and b"<!DOCTYPE" in data:
+            raise _doctype(data) from None
         first = next(iter(events.error_log.filter_from_errors()), None)
         cause = re.sub(r",? line \d+, column \d+.*", "", first.message if first else error.msg, flags=re.S)
         raise InputError(
             f"the XML is broken: {cause.strip()}", line=(first.line if first else error.lineno) or 1
         ) from None
+
+
+def _doctype(data: bytes) -> InputError:
+    line = data.count(b"\n", 0, max(0, data.find(b"<!DOCTYPE"))) + 1
+    return InputError("DTDs and entities are not accepted; remove the <!DOCTYPE>", line=line)
 
 
 def _respell(element: Element, vocabulary: Vocabulary) -> None:

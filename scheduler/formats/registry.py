@@ -31,15 +31,14 @@ class Format:
         return import_module(f"scheduler.formats.{self.module}")
 
 
-_LINE = r"(?:^|\r)[ \t]*"
+_LINE = r"(?:^|\r)[ \t]*+"
 _CONF = _LINE + r"\[(?:general|simulation|scheduling|tracefile)\]"
 _SWF = (
     _LINE + r"(?:(?:[-+]?\d[\d.,e+]*+[ \t]++){17}|;[ \t]*(?:MaxProcs|MaxNodes|MaxJobs|PUSpeed|StartTime)\s*:)"
 )
 _COLUMNS = _LINE + r"(?:-?\d[\d.]*+[ \t]++){8}\S++[ \t]++\d++[ \t]*(?:\r|$)"
-_TARIFF = (
-    _LINE + r"(?=.{0,300}?(?:time|date|hour|start|from))(?=.{0,300}?[,;\t]).{0,300}?(?:price|co2|co₂|carbon)"
-)
+_NEAR = r"[^\r\n]{0,300}?"
+_TARIFF = _LINE + rf"(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t]){_NEAR}(?:price|co2|co₂|carbon)"
 _LWF = ("lease-workload", "site")
 
 # Tried in this order. Formats that take in other files come before the formats of those files.

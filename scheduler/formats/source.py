@@ -5,7 +5,6 @@ import io
 import json
 import re
 import zlib
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +15,8 @@ from scheduler.formats.limits import FREE_BYTES, HEAD_BYTES, MAX_BYTES, MAX_MEMB
 from scheduler.formats.report import Report
 from scheduler.model.errors import InputError
 
+# Among all encodings, a file of numbers with one accent in it is too often taken for something exotic.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
 _ROOT = re.compile(
     r"\s*+(?:(?><\?.*?\?>|<!--.*?-->)\s*+)*+<(?:!DOCTYPE\s+)?(?:[\w.-]+:)?([\w.-]+)", re.S | re.I
 )
@@ -83,7 +84,7 @@ def _decoded(data: bytes) -> tuple[str, str]:
         return data.decode(), "ascii"
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(data, threshold=1, preemptive_behaviour=not data.startswith(BOM_UTF8)).best()
+    guess = from_bytes(data, threshold=1, cp_isolation=_ENCODINGS).best()
     if guess is None:
         raise InputError("this is not a text file; save it as UTF-8")
     return str(guess).removeprefix("\ufeff"), guess.encoding

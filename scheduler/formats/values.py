@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from scheduler.model.errors import InputError
@@ -10,6 +11,7 @@ from scheduler.model.errors import InputError
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MET": 1, "CEST": 2, "MEST": 2}
 _ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "IDT": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 _ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10}
+_ISO = re.compile(r"(?:19|[2-9]\d)\d\d-\d\d-\d\d[T ]\d\d:\d\d[-+:.\dZ]*")
 DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b")
 
 
@@ -42,6 +44,10 @@ def spelled(value: float) -> str:
 
 def moment(text: str, what: str, *, day_first: bool | None = None) -> float:
     """The Unix time of a date, which is in UTC unless it names a zone."""
+    if _ISO.fullmatch(text):  # Nearly all are, and this is fifty times quicker.
+        with suppress(ValueError):
+            parsed = datetime.fromisoformat(text)
+            return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
     from dateutil import parser
 
     def offset(zone: str | None, seconds: int | None) -> int:
@@ -49,6 +55,7 @@ def moment(text: str, what: str, *, day_first: bool | None = None) -> float:
             raise InputError(f"{what} has the time zone {zone}; write its offset, like +02:00")
         return _ZONES.get(zone or "", 0) * 3600 if seconds is None else seconds
 
+    text = re.sub(r"(?:UTC|GMT)(?=[-+]\d)", "", text)  # The parser would turn the sign of UTC+2 round.
     short = DAY_AND_MONTH.match(text)
     if short and day_first is None:
         first, second = int(short[1]), int(short[3])

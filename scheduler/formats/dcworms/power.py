@@ -48,6 +48,8 @@ def read_profile(resource: Element, report: Report, *, processor: bool = False) 
     parameters.report(report)
     if len({state.name for state in states}) < len(states):
         raise fault(element, "a power state is listed twice")
+    if len(resource.findall("profile/powerProfile")) > 1:
+        raise fault(element, "a resource can have only one <powerProfile>")
     plugin = plugin_of(element, "energyEstimationPlugin")
     known = (DEFAULT_PLUGIN, NODE_PLUGIN, CPU_PLUGIN) if processor else (DEFAULT_PLUGIN, NODE_PLUGIN)
     if plugin.lower() not in map(str.lower, known):

@@ -34,6 +34,8 @@ def read_processor(resource: Resource, count: int, report: Report, speed: float 
         for core, times in inner.parts(inner.count)
         if core.kind.lower() in CHIPS
     ]
+    if resource.holds(("gpu",)) or any(c.body.find("resourceUnit") is not None for c in resource.children):
+        report.note("GPUs and resource units below a processor were ignored; give them to its node", line)
     if not cores:
         return own
     total = sum(core.count * core.cores for core in cores)

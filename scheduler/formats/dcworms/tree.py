@@ -26,9 +26,9 @@ class Builder:
         for resource in resources:
             with At(resource.element):
                 built.append(self._build(resource))
-        return tuple(part for part in built if part is not None)
+        return tuple(built)
 
-    def _build(self, resource: Resource) -> Group | Node | None:
+    def _build(self, resource: Resource) -> Group | Node:
         kind, line = resource.kind.lower(), line_of(resource.element)
         name = resource.element.get("name", "").strip()
         group_id = resource.element.get("groupId", "").strip()
@@ -37,7 +37,14 @@ class Builder:
             self.members[group_id].append(name)
         if kind in CHIPS:
             self._report.note("Processors outside any node became a node each", line)
-            return Node(name, resource.count, (read_processor(resource, 1, self._report),))
+            amounts: dict[str, float] = defaultdict(float)
+            gpus: list[Gpu] = []
+            for unit in resource.body.iterchildren("resourceUnit"):
+                self._unit(unit, 1, amounts, gpus)
+            processors = (read_processor(resource, 1, self._report),)
+            return Node(
+                name, resource.count, processors, amounts.pop("memory", None), tuple(gpus), dict(amounts)
+            )
         if kind in NODES and not resource.holds(NODES):
             return self._node(resource, name)
         for unit in resource.body.iterchildren("resourceUnit"):
@@ -46,6 +53,8 @@ class Builder:
             )
         if resource.body.find("profile/airThroughputProfile") is not None:
             self._report.note("The air throughput of a resource above the nodes was ignored", line)
+        if not resource.children:
+            self._report.note(f"Resources of class {resource.kind} hold no processor, so run no job", line)
         watts = read_profile(resource.body, self._report).idle_w
         extra = Parameters(resource.body).extra(self._report)
         return Group(
@@ -69,10 +78,16 @@ class Builder:
                         report.note(
                             "A GPU's profile was ignored; give idlePower and peakPower", line_of(part.body)
                         )
-                elif part is not resource and (watts := read_profile(part.body, report).idle_w):
-                    states = _raised(states, watts * times)
+                elif part is not resource:
+                    report.note(
+                        f"Of a {part.kind} in a node, only its parts and draw count", line_of(part.body)
+                    )
+                    if watts := read_profile(part.body, report).idle_w:
+                        states = _raised(states, watts * times)
                 for unit in part.body.iterchildren("resourceUnit"):
                     self._unit(unit, times, amounts, gpus)
+        if states and all(state.name != ON for state in states):
+            report.note("Nodes that list states but not ON draw nothing of their own while on", line_of(body))
         if not processors:
             report.note("Nodes with no processor were given one core", line_of(body))
         parameters = Parameters(body)

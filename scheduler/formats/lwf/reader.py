@@ -1,7 +1,9 @@
 """Leases to jobs, one at a time, so that the tree is never whole in memory."""
 
+from copy import deepcopy
 from typing import Any
 
+from lxml import etree
 from msgspec.structs import replace
 
 from scheduler.formats import leftovers
@@ -37,6 +39,8 @@ from scheduler.formats.source import Document
 from scheduler.model.site import Site
 from scheduler.model.workload import Job, Tasks, Workload
 
+_Shapes = dict[bytes, tuple[Tasks, ...]]
+
 
 def read(document: Document, batch: Batch) -> Workload | Site:
     model = parse(document, batch.report)
@@ -48,7 +52,7 @@ def read(document: Document, batch: Batch) -> Workload | Site:
 def parse(document: Document, report: Report) -> Workload | Site:
     jobs: list[Job] = []
     lines: list[int | None] = []
-    shapes: dict[str, tuple[Tasks, ...]] = {}
+    shapes: _Shapes = {}
     for element in stream(document.data, VOCABULARY):
         if element.tag == "lease-request":
             lines.append(line_of(element))
@@ -80,9 +84,9 @@ def parse(document: Document, report: Report) -> Workload | Site:
     return assemble(jobs, lambda index: (None, lines[index]), site=site, **fields)
 
 
-def _job(request: Element, position: int, shapes: dict[str, tuple[Tasks, ...]], report: Report) -> Job:
+def _job(request: Element, position: int, shapes: _Shapes, report: Report) -> Job:
     lease = needed(request, "lease")
-    tasks = tuple(_tasks(element, report) for element in node_sets(lease))
+    tasks = _shape(lease, shapes, report)
     duration = take_time(needed(lease, "duration"), "time", report)
     real, start = child(request, "realduration"), child(lease, "start")
     deadline, software = child(lease, "deadline"), child(lease, "software")
@@ -104,12 +108,25 @@ def _job(request: Element, position: int, shapes: dict[str, tuple[Tasks, ...]], 
     if kept := leftovers.keep(request, CONTAINERS, report):
         extra[KEPT] = kept
     return Job(
-        tasks=shapes.setdefault(repr(tasks), tasks),
+        tasks=tasks,
         run_s=min(run, duration),
         limit_s=duration or None,
         extra=extra or None,
         **fields,
     )
+
+
+def _shape(lease: Element, shapes: _Shapes, report: Report) -> tuple[Tasks, ...]:
+    """Most leases repeat the <nodes> of an earlier one, and share its tasks."""
+    nodes = needed(lease, "nodes")
+    key = etree.tostring(nodes)
+    if key in shapes:
+        lease.remove(nodes)
+        return shapes[key]
+    tasks = tuple(_tasks(element, report) for element in node_sets(lease))
+    if not leftovers.keep(deepcopy(nodes), CONTAINERS, Report()):
+        shapes[key] = tasks
+    return tasks
 
 
 def _tasks(element: Element, report: Report) -> Tasks:

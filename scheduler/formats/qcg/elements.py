@@ -5,6 +5,7 @@ from typing import Literal
 
 import isodate
 
+from scheduler.formats.limits import MAX_CHOICES
 from scheduler.formats.markup import At, Element, Vocabulary, child, fault, line_of, number_in, tag, text_of
 from scheduler.formats.report import Report
 from scheduler.formats.values import moment, quoted
@@ -86,6 +87,8 @@ def date_in(element: Element | None) -> float | None:
 
 def smallest(element: Element, what: str, report: Report, least: float = 0) -> float:
     """The least amount that `value`, `range`, `min` and `max` allow. With only an upper bound, `least`."""
+    if len(element) > MAX_CHOICES:
+        raise fault(element, f"{what} has more than {MAX_CHOICES} values and ranges")
     allowed: list[tuple[float, float]] = []
     excluded: list[tuple[float, float]] = []
     for part in element.iterchildren("value", "range"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scheduler.formats import leftovers
 from scheduler.formats.jobs import task_id
-from scheduler.formats.limits import MAX_RESOURCES
+from scheduler.formats.limits import MAX_COPIES
 from scheduler.formats.markup import At, Element, child, fault, line_of, number_in, parse, tag, take, text_of
 from scheduler.formats.qcg.elements import (
     CONTAINERS,
@@ -57,7 +57,7 @@ def read_tasks(document: Document, report: Report) -> list[Task]:
     if not elements:
         raise fault(job, f"<{tag(job)}> needs a <task>")
     shared = [part for part in job if part.tag in ("tasksDefaults", "executionTime", "resourceTemplates")]
-    if len(elements) * sum(len(list(part.iter())) for part in shared) > 10 * MAX_RESOURCES:
+    if len(elements) * sum(len(list(part.iter())) for part in shared) > MAX_COPIES:
         raise fault(job, "the defaults and templates are too large to copy into so many tasks")
     for element in elements:
         job.remove(element)

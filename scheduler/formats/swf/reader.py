@@ -1,6 +1,8 @@
 """SWF rows to jobs."""
 
 from array import array
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from sys import intern
 
 from msgspec.structs import replace
@@ -36,8 +38,9 @@ def parse(document: Document, report: Report) -> Workload:
     text = document.text(report)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    within("the number of lines", text.count("\n"), 0, 2 * MAX_JOBS)
     header = read_header(text, report)
-    jobs, lines = _rows(text.split("\n"), header, report)
+    jobs, lines = _rows(chain.from_iterable(_blocks(text)), header, report)
     if header.speed is not None:
         report.note("Read in DCworms's dialect: run time scales with speed and width, and memory is MB a job")
     if header.tasks:
@@ -51,13 +54,21 @@ def parse(document: Document, report: Report) -> Workload:
     )
 
 
-def _rows(rows: list[str], header: Header, report: Report) -> tuple[list[Job], "array[int]"]:
+def _blocks(text: str) -> Iterator[list[str]]:
+    """The lines, a megabyte at a time."""
+    start = 0
+    while (end := text.find("\n", start + (1 << 20))) > 0:
+        yield text[start:end].split("\n")
+        start = end + 1
+    yield text[start:].split("\n")
+
+
+def _rows(rows: Iterable[str], header: Header, report: Report) -> tuple[list[Job], "array[int]"]:
     """The hot loop: whatever is rare is left to other functions."""
     jobs: list[Job] = []
     lines = array("l")
     shapes: dict[tuple[str, str, str], _Shape] = {}
     speed = header.speed
-    within("the number of lines", len(rows), 0, 2 * MAX_JOBS)
     for line, row in enumerate(rows, 1):
         f = row.split()
         try:

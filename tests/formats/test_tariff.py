@@ -1,0 +1,64 @@
+import pytest
+
+from scheduler.model.tariff import Rate
+from tests.formats.samples import noted, one, refusal
+
+
+def test_times_of_day_repeat_and_the_night_rate_goes_past_midnight():
+    tariff = one("time,price\n07:30,0.3\n22:00,0.1\n").model
+    assert (tariff.rates, tariff.period_s) == ((Rate(0, 0.1), Rate(27_000, 0.3), Rate(79_200, 0.1)), 86_400)
+
+
+def test_seconds_are_on_the_workloads_clock():
+    tariff = one("time_s,co2\n0,300\n20,120\n").model
+    assert (tariff.rates, tariff.period_s, tariff.epoch_s) == (
+        (Rate(0, None, 300), Rate(20, None, 120)),
+        None,
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "time,price,co2\n2001-09-12 00:00,0.25,1200\n2001-09-13 06:00,-0.5,80\n",
+        "Prices of September\n\nDate;Price;CO2\r\n13.09.2001 06:00;-0,5;80\r\n12.09.2001 00:00;0,25;1.200\r\n;;\r\n",
+        'Date,Time,Price,CO2\n9/12/2001,12:00 AM,$0.25,"1,200"\n9/13/2001,6:00 AM,-$0.50,80\n',
+        "start\tend\tprice (EUR/MWh)\tkgCO2e/kWh\n2001-09-12T02:00+02:00\t\t250\t1.2\n2001-09-13T06:00Z\t\t-500\t0.08",
+        "time,price ct/kWh,carbon\n1000252800,25,1200\n1000360800,-50,80\n".encode("utf-16"),
+    ],
+)
+def test_a_dated_series_however_it_is_saved(saved):
+    tariff = one(saved).model
+    assert tariff.epoch_s == 11_577 * 86_400
+    assert tariff.rates == (Rate(0, 0.25, 1200), Rate(30 * 3600, -0.5, 80))
+
+
+def test_empty_cells_and_other_columns_are_reported():
+    imported = one("hour,price,remark\n0,,cheap\n8,0.3,\n")
+    assert imported.model.rates == (Rate(0), Rate(8 * 3600, 0.3))
+    assert noted(imported, "price is empty")
+    assert noted(imported, "remark was ignored")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("time,price\n01/02/2024,1\n01/03/2024,2", 2, "day or month first"),
+        ("time;price\n0;1,234", 2, "decimals or thousands"),
+        ("time,price\n45669.25,1\n45669.5,2", 1, "do not look like seconds"),
+        ("time,price\n0,1\n8,2", 1, "do not look like seconds"),
+        ("time,price\n00:00,0,25", 2, "3 cells"),
+        ("time,price,co2\n00:00,1,2\n01:00,1", 3, "2 cells"),
+        ("time,price\n00:00,1\n25:00,2", 3, "from 00:00 to 24:00"),
+        ("time,price\n00:00,1\n00:00,2", 3, "on line 2 too"),
+        ("time,co2\n00:00,-4", 2, "co2_g_per_kwh is -4"),
+        ("time,price\n00:00,n/a", 2, "not a number"),
+        ("time,buy price,sell price\n00:00,1,2", 1, "could both be the price"),
+        ("time,price\n", 1, "no rows"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_refused_with_its_line(text, line, cause):
+    error = refusal(text)
+    assert (error.file, error.line) == ("input", line)
+    assert cause in error.cause

@@ -1,0 +1,78 @@
+import gzip
+import subprocess
+import sys
+
+import pytest
+
+from scheduler.formats import read, read_paths, source
+from scheduler.model.errors import InputError
+from tests.formats.samples import environment, lease, lwf, refusal, resource, row, sources, zipped
+
+LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"<!DOCTYPE html>\n<html><body>1 2 3</body></html>", "web page"),
+        (b"%PDF-1.7\n", "PDF"),
+        (zipped({"[Content_Types].xml": "<Types/>"}), "spreadsheet"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "spreadsheet"),
+        (b"<platform/>", "<platform> is not a known format"),
+        (b"Dear colleague,", "not recognised"),
+        (bytes(range(256)), "not recognised"),
+        (gzip.compress(row(1).encode() * 50)[:-12], "cut short"),
+        (zipped({"a.swf": row(1)})[:-30], "damaged"),
+        (zipped({"notes.txt": "hello"}), "no file of a known format"),
+        (zipped({"../a.swf": row(1)}), "outside itself"),
+        (zipped({"/a.swf": row(1)}), "outside itself"),
+        (gzip.compress(gzip.compress(gzip.compress(b"x"))), "nested too deeply"),
+        (lwf(lease())[:-20], "XML is broken"),
+        (lwf(lease(inside="<a>" * 70 + "</a>" * 70)), "nested more than 64"),
+        (f'<!DOCTYPE site [<!ENTITY e0 "ha">{LAUGHS}]><site>&e9;</site>', "DTDs and entities"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_a_wrong_kind_of_file_is_refused_by_what_it_is(data, cause):
+    error = refusal({"upload": data})
+    assert error.file == "upload"
+    assert cause in error.cause
+
+
+def test_an_external_entity_is_not_fetched(tmp_path):
+    (tmp_path / "private").write_text("hidden words")
+    text = f'<!DOCTYPE site [<!ENTITY x SYSTEM "{(tmp_path / "private").as_uri()}">]><site>&x;</site>'
+    assert refusal(text).cause == "DTDs and entities are not accepted; remove the <!DOCTYPE>"
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a": data})])
+def test_unpacking_stops_at_the_limit(pack, monkeypatch):
+    monkeypatch.setattr(source, "FREE_BYTES", 1 << 20)
+    assert "unpacks to more than 1 MB" in refusal(pack(bytes(3 << 20))).cause
+
+
+def test_a_missing_file_is_an_input_error(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.swf: the file cannot be read"):
+        read_paths([tmp_path / "absent.swf"])
+
+
+def test_formats_are_told_by_content_and_come_back_in_the_order_given():
+    files = {"a.xml": row(1), "b.swf": "time,price\n00:00,1", "c.csv": environment(resource("Processor"))}
+    assert [(i.name, i.kind, i.format) for i in read(sources(files))] == [
+        ("a", "workload", "swf"),
+        ("b", "tariff", "tariff"),
+        ("c", "site", "dcworms"),
+    ]
+
+
+def test_reading_swf_loads_no_library_that_it_does_not_need():
+    script = f"""
+import sys
+import scheduler
+before = set(sys.modules)
+from scheduler.formats import Source, read
+read([Source("a", {row(1).encode()!r})])
+print(sorted({{"lxml", "charset_normalizer", "isodate", "dateutil"}} & (set(sys.modules) - before)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
