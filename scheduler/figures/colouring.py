@@ -19,6 +19,7 @@ _WAITS = (
     (86_400, "Up to 1 d", "#e8d324"),
     (np.inf, "Over 1 d", RED),
 )
+_KINDS = ("best-effort", "reservation", "immediate", "deadline")
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,15 @@ def colouring(result: Result, by: str) -> Colouring:
 
 
 def _by_user(jobs: pl.DataFrame) -> Colouring:
-    """The users who held most core-seconds get a colour each, and the rest share one."""
+    """The users who held most core-seconds get a colour each, and the rest share one. No users: by kind."""
     user = jobs["user"].fill_null("")
     held = jobs.group_by(user).agg(held=(pl.col("cores") * pl.col("run_s")).sum())
     users = held.filter(pl.col("user") != "").sort("held", "user", descending=[True, False])["user"]
     top = users.head(len(SERIES)).to_list()
     if not top:
-        return Colouring(["Job"], [BLUE], np.zeros(len(jobs), np.uint8))
+        kinds = jobs["kind"].cast(pl.Enum(_KINDS)).to_physical().cast(pl.UInt8)
+        names = [kind.capitalize() for kind in _KINDS] if kinds.max() else ["Job"]
+        return Colouring(names, list(SERIES[: len(names)]), kinds.to_numpy())
     classes = user.replace_strict(top, range(len(top)), default=len(top), return_dtype=pl.UInt8)
     rest = "Other users" if len(users) > len(top) else "No user"
     return Colouring([*map(user_name, top), rest], [*SERIES[: len(top)], NEUTRAL], classes.to_numpy())

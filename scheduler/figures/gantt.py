@@ -190,7 +190,7 @@ def _image(view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring
         "dx": seconds,
         "y0": canvas.first + rows / 2,
         "dy": rows,
-        "hovertemplate": "Click for the job here, or drag to zoom in<extra></extra>",
+        "hoverinfo": "none",
     }
 
 
@@ -210,7 +210,7 @@ def _legend(view: View, blocks: pl.DataFrame, colours: Colouring, as_bars: bool)
     ]
     for mark in map(Mark, blocks["mark"].unique().sort()):
         looks = look(mark, theme)
-        if mark == Mark.RUN or (mark in IN_JOB_COLOUR and not as_bars):
+        if mark == Mark.RUN or (mark in IN_JOB_COLOUR and not as_bars) or NAMES[mark] in colours.names:
             continue
         if as_bars and mark in SIGNS:
             entries.append(_sign(view, mark))

@@ -53,9 +53,10 @@ def gpu_lines(result: Result, view: View, metric: str) -> Figure:
     (name, values), *others = lines.items()
     traces = [series.filled(name, window.edges, values * factor, colour)]
     traces += [series.line(name, window.edges, values * factor, style.NEUTRAL, 1) for name, values in others]
-    show = f"{{:,.1f}} {unit}".format
+    suffix = unit if unit == "%" else f" {unit}"
+    show = f"{{:,.1f}}{suffix}".format
     traces.append(series.hover(window, [(name, values * factor, show) for name, values in lines.items()]))
-    return series.chart(view, window, 84, traces, ticksuffix=f" {unit}", nticks=4)
+    return series.chart(view, window, 84, traces, ticksuffix=suffix, nticks=4)
 
 
 def gpu_choices(result: Result) -> list[tuple[int, str]]:

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from scheduler.figures.blocks import Mark
+from scheduler.figures.colouring import user_name
 from scheduler.figures.places import gpu_names, node_names
 from scheduler.figures.style import CLEAR, NEUTRAL, RED, Theme, clock, label
 from scheduler.model import units
@@ -55,9 +56,9 @@ class Look:
                 "shape": self.pattern,
                 "bgcolor": fill,
                 "fgcolor": self.ink,
-                "fgopacity": 0.75,
+                "fgopacity": 0.6,
                 "size": 7,
-                "solidity": 0.14,
+                "solidity": 0.14 if self.hollow else 0.3,
             }
         return marker
 
@@ -77,7 +78,7 @@ def look(mark: Mark, theme: Theme, job_colour: str = NEUTRAL) -> Look:
         Mark.RESUME: Look(theme.muted),
         Mark.SHUTDOWN: Look("#8a6d4b"),
         Mark.MIGRATE: Look("#aa3377"),
-        Mark.TRANSFER: Look("#0b7285"),
+        Mark.TRANSFER: Look("#12a5bd"),
         Mark.REFUSED: Look(RED),
     }[mark]
 
@@ -114,7 +115,7 @@ def _period(start: float, end: float) -> str:
 
 
 def _about_job(job: dict[str, Any]) -> str:
-    title = " · ".join(label(text) for text in (job["name"], job["user"]) if text)
+    title = " · ".join(filter(None, (label(job["name"] or ""), user_name(job["user"] or ""))))
     facts = [count(job["cores"], "core")]
     if job["gpus"]:
         facts.append(count(job["gpus"], "GPU"))

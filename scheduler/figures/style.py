@@ -71,7 +71,7 @@ def moment(seconds: float, resolution: float = 0.001) -> str:
     parts = []
     for name, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000)):
         count, rest = divmod(rest, size)
-        if count:
+        if count or (parts and rest):
             parts.append(f"{count:,} {name}")
     if rest:
         parts.append(f"{rest / 1000:g} s")
@@ -159,7 +159,11 @@ def time_layout(view: View, window: Window, height: int, **settings: Any) -> dic
         spikecolor=theme(view).muted,
     )
     margin = {"l": left, "r": right, "t": 28, "b": 28}
-    return layout(view, height, **{"xaxis": xaxis, "margin": margin, "hovermode": "closest", **settings})
+    made = layout(view, height, **{"xaxis": xaxis, "margin": margin, "hovermode": "closest", **settings})
+    if view.narrow:
+        # Starting over the labels leaves room for two columns.
+        made["legend"] |= {"x": (12 - left) / (view.width - left - right), "xanchor": "left"}
+    return made
 
 
 def row_axis(view: View, first: int, end: int, height: int, name: Callable[[int], str]) -> dict[str, Any]:
@@ -179,13 +183,17 @@ def row_axis(view: View, first: int, end: int, height: int, name: Callable[[int]
 
 def row_label(view: View, name: str) -> str:
     """The end of a long name tells more than its start: `…ute_1204`."""
-    room = 10 if view.narrow else 15
+    room = 11 if view.narrow else 14
     return label(name if len(name) <= room else "…" + name[1 - room :])
 
 
 def legend_height(view: View, traces: list[Trace]) -> int:
     """About what the legend takes above the plot. When it wraps, Plotly gives each entry the same width."""
-    widths = [46 + 6.5 * len(trace["name"]) for trace in traces if trace.get("showlegend", True)]
-    room = view.width - sum(view.margins)
+    widths = [
+        46 + (5.8 if view.narrow else 6.5) * len(trace["name"])
+        for trace in traces
+        if trace.get("showlegend", True)
+    ]
+    room = view.width - (view.margins[1] if view.narrow else sum(view.margins))
     lines = 1 if sum(widths) <= room else math.ceil(len(widths) / max(1, room // max(widths)))
     return 10 + 19 * lines

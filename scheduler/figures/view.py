@@ -53,7 +53,7 @@ class View(Choices):
     @property
     def margins(self) -> tuple[int, int]:
         """Left and right, the same in every figure over time, so that their axes line up."""
-        return (68, 8) if self.narrow else (104, 20)
+        return (78, 8) if self.narrow else (104, 20)
 
     def window(self, result: Result, pixels_each: int = 1) -> Window:
         first, last = extent(result)

@@ -33,7 +33,7 @@ def workflow(result: Result, view: View) -> Figure:
     jobs = result.jobs[list(places)]
     # A phone has no room for a long chain from left to right, so there it runs downwards.
     across, down = (tallest, columns) if view.narrow else (columns, tallest)
-    letters = int(view.width / across / 7)
+    letters = int(view.width / across / 8)
     labelled = letters >= 6 and down <= 16
     ran = (jobs["state"] == "done").to_list()
     traces.append(
@@ -57,10 +57,11 @@ def workflow(result: Result, view: View) -> Figure:
             "showlegend": False,
         }
     )
-    along, aside = [-0.5, columns - 0.3], [-tallest / 2 + 0.2, tallest / 2 + 0.2]
+    along, aside = [-0.5, columns - 0.5], [-tallest / 2, tallest / 2]
     if view.narrow:
         along, aside = aside, along
         traces = [trace | {"x": trace["y"], "y": trace["x"]} for trace in traces]
+    aside = [aside[0] + 0.2, aside[1] + 0.2]  # Captions hang under their jobs.
     layout = style.layout(
         view,
         int(min(76 * down, 640)) + 56,

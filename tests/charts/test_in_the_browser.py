@@ -11,8 +11,8 @@ RANGES = """() => [...document.querySelectorAll('#over-time [data-figure]')].map
 
 
 def drawn(page):
-    expect(page.locator("[data-figure=gantt] .main-svg").first).to_be_visible(timeout=60_000)
-    expect(page.locator("[aria-busy=true]")).to_have_count(0, timeout=60_000)
+    expect(page.locator("[data-figure=gantt] .main-svg").first).to_be_visible(timeout=30_000)
+    expect(page.locator("[aria-busy=true]")).to_have_count(0, timeout=30_000)
 
 
 def open_example(page, slug):

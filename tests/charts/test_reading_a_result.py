@@ -41,7 +41,7 @@ def test_unreadable_options_give_the_default_view(web, example_run):
     names = "start end first_node end_node rows colour stack metric gpu job width dark sort page state x y"
     for part in ("figures/gantt", "figures/power", "figures/gpu_power", "table", "job"):
         default = web.get(url + part)
-        for value in ("", "nan", "-1e99", "9" * 30, "\0<b>"):
+        for value in ("", "nan", "-1e99", "-" + "9" * 30, "\0<b>"):
             answer = web.get(url + part, dict.fromkeys(names.split(), value))
             assert (answer.status_code, answer.content) == (default.status_code, default.content)
 

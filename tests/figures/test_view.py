@@ -7,7 +7,13 @@ from scheduler.figures.view import View
 
 @pytest.mark.parametrize(
     ("seconds", "resolution", "text"),
-    [(0, 1, "0"), (8100, 1, "2 h 15 min"), (90_061.25, 0.01, "1 d 1 h 1 min 1.25 s"), (86_390, 60, "1 d")],
+    [
+        (0, 1, "0"),
+        (8100, 1, "2 h 15 min"),
+        (90_061.25, 0.01, "1 d 1 h 1 min 1.25 s"),
+        (86_390, 60, "1 d"),
+        (3624, 1, "1 h 0 min 24 s"),
+    ],
 )
 def test_times_read_as_people_say_them(seconds, resolution, text):
     assert moment(seconds, resolution) == text
