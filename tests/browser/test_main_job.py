@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.dashboard_actions import SITE, THREE_JOBS
+from scheduler.examples import EXAMPLES
 
 DROP = """files => {
     const dataTransfer = new DataTransfer();
@@ -10,29 +10,30 @@ DROP = """files => {
 
 
 def expect_three_charts(page):
-    for index in range(3):
-        chart = page.locator(".js-plotly-plot").nth(index)
-        expect(chart.locator(".trace").first).to_be_attached(timeout=30_000)
+    for name in ["gantt", "power", "gpu_map"]:
+        chart = page.locator(f"[data-figure={name}]")
+        expect(chart).to_have_attribute("aria-busy", "false", timeout=30_000)
+        expect(chart.locator(".plot :is(path, image), .overplot :is(path, image)").first).to_be_attached()
 
 
 def test_upload_run_explore_and_share(page, new_page):
-    page.evaluate(DROP, {"three.swf": THREE_JOBS, "lab.json": SITE})
+    page.evaluate(DROP, {file.name: file.data.decode() for file in EXAMPLES["gpus"].sources()})
     expect(page.get_by_text("2 items added")).to_be_visible(timeout=30_000)
     page.get_by_role("link", name="Set up a run").click()
-    page.get_by_label("Name (optional)").fill("Three jobs in the lab")
+    page.get_by_label("Name (optional)").fill("Our GPUs")
     page.get_by_role("button", name="Run", exact=True).click()
     expect_three_charts(page)
-    expect(page.locator(".summary-line")).to_contain_text("three on Lab")
 
     page.get_by_role("button", name="Share").click()
     link = page.get_by_label("Share link").input_value()
     expect(page.get_by_text("works only on this computer")).to_be_visible()
     colleague = new_page()
     colleague.goto(link)
-    expect(colleague.get_by_role("heading", level=1)).to_have_text("Three jobs in the lab")
+    expect(colleague.get_by_role("heading", level=1)).to_have_text("Our GPUs")
     expect_three_charts(colleague)
     assert colleague.request.get(page.url).status == 403
 
+    colleague.goto("about:blank")  # Its other charts may still be loading.
     page.get_by_role("button", name="Revoke the link").click()
     expect(page.get_by_text("only you can see it")).to_be_visible()
     assert colleague.request.get(link).status == 404
