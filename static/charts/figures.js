@@ -76,7 +76,7 @@ async function refresh() {
   const mine = ++round;
   const stale = () => charts.filter((chart) => !chart.loader.has(chart.url())).sort((a, b) => a.distance - b.distance);
   const load = (chart) => chart.loader.load(chart.url());
-  for (const chart of stale()) chart.element.ariaBusy = "true";
+  for (const chart of charts) chart.loader.expect(chart.url());
   await Promise.all(stale().filter((chart) => !chart.distance).map(load));
   while (mine === round && stale().length) await load(stale()[0]);
 }

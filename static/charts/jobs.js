@@ -45,6 +45,7 @@ onChange(() => {
   if (read("job")) return panel.load(link("job", ["job"]));
   panel.forget();
   panelBox.hidden = true;
+  panelBox.ariaBusy = "false";
   opener?.focus({ preventScroll: true });
   opener = undefined;
 });

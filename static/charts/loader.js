@@ -13,9 +13,14 @@ export class Loader {
 
   has = (url) => url === this.#url;
 
+  /** Look busy for as long as the element does not show this address. */
+  expect(url) {
+    this.element.ariaBusy = String(!this.has(url) || Boolean(this.#running));
+  }
+
   forget() {
     this.#running?.abort();
-    this.#url = undefined;
+    this.#url = this.#running = undefined;
   }
 
   async load(url) {
@@ -23,7 +28,7 @@ export class Loader {
     this.forget();
     this.#url = url;
     const { signal } = (this.#running = new AbortController());
-    this.element.ariaBusy = "true";
+    this.expect(url);
     try {
       const response = await fetch(url, { signal });
       if (response.status === 404) throw new Error("the run was deleted, or this link no longer works");
@@ -34,6 +39,8 @@ export class Loader {
       trouble.textContent = `Part of this page is out of date: ${error.message}. Reload to try again.`;
       trouble.hidden = false;
     }
-    if (!signal.aborted) this.element.ariaBusy = "false";
+    if (signal.aborted) return;
+    this.#running = undefined;
+    this.expect(url);
   }
 }

@@ -34,7 +34,7 @@ def point(page, figure, seconds, share_down):
 
 
 def test_a_drag_on_one_chart_zooms_all_and_the_address_keeps_it(page):
-    open_example(page, "gpus")
+    open_example(page, "leases")
     whole = page.evaluate(RANGES)
     page.mouse.move(*point(page, "power", 3600, 0.5))
     page.mouse.down()
@@ -69,9 +69,9 @@ def test_the_table_sorts_filters_and_pages_by_keyboard(page):
     page.get_by_role("button", name="Next").press("Enter")
     expect(rows).to_have_text([str(n) for n in range(21, 29)])
     page.get_by_label("Filter jobs").fill("PRETRAIN")
-    expect(rows).to_have_text(["1", "10", "19"])
+    expect(rows).to_have_text(["1", "10", "20"])
     page.get_by_role("button", name="Submitted").press("Enter")
-    expect(rows).to_have_text(["19", "10", "1"])
+    expect(rows).to_have_text(["20", "10", "1"])
     page.get_by_role("button", name="10", exact=True).press("Enter")
     expect(page.locator("#job-panel")).to_be_focused()
 

@@ -59,6 +59,12 @@ def test_a_jobs_panel_gives_its_phases_gpus_and_why_it_was_killed(web, example_r
     assert "<th>Phase</th>" in panel
 
 
+def test_a_point_of_the_schedule_opens_its_job_or_nothing(web, example_run):
+    url = example_run("leases").get_absolute_url() + "job"
+    assert 'data-selected="1"' in text(web.get(url, {"x": 1800, "y": 0.5}))
+    assert web.get(url, {"x": 1800, "y": 99}).status_code == 204
+
+
 def test_the_download_holds_every_job(web, example_run):
     response = web.get(example_run("leases").get_absolute_url() + "jobs.csv")
     rows = csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig")))

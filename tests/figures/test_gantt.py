@@ -71,6 +71,20 @@ def test_the_hover_names_nodes_and_gpus():
     assert "Nodes: dgx<br>GPUs: dgx #0 #1" in hovers(gantt(result, View()))
 
 
+def test_a_requeued_run_is_drawn_as_lost_beside_the_reservation_that_ended_it():
+    jobs = (Job("1", 0, (Tasks(),), 1000, 1000), Job("2", 10, (Tasks(),), 50, 50, start_s=100))
+    settings = {"suspension": "none", "preemption": "reservations"}
+    figure = gantt(simulate(Workload(jobs), Site.of_nodes(1), policy="haizea", settings=settings), View())
+    assert bars(figure, "Work lost") == {("1", 0, 100, 0, 1)}
+    assert bars(figure, "Reservation") == {("2", 100, 150, 0, 1)}
+    assert legend(figure) == ["Best-effort", "Reservation", "Work lost"]
+
+
+def test_only_the_selected_job_keeps_its_full_colour(small):
+    lit = [trace for trace in gantt(small, View(job="b"))["data"] if "opacity" not in trace]
+    assert bars({"data": lit}, "Run") == {("b", 0, 50, 0.25, 1)}
+
+
 def test_a_node_that_is_off_to_the_end_gets_a_finite_bar():
     jobs = (Job("1", 0, (Tasks(),), run_s=1000),)
     result = simulate(
