@@ -3,6 +3,8 @@
 function openDialog({ open, action, name, warning }) {
   const dialog = document.getElementById(open);
   if (action) dialog.querySelector("form").action = action;
+  const next = dialog.querySelector("[name=next]");
+  if (next) next.value = location.href.slice(location.origin.length); // With the search or zoom of the moment.
   const consequence = dialog.querySelector("[data-consequence]");
   if (consequence) consequence.textContent = warning;
   const subject = dialog.querySelector("[data-subject]");

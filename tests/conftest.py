@@ -72,12 +72,13 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     path = program("chromium", "chromium-browser", "google-chrome")
     # Playwright keeps an event loop in this thread, which Django would take for async code of ours.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        expect.set_options(timeout=20_000)  # A busy machine is no fault.
         yield playwright.chromium.launch(executable_path=path)
 
 

@@ -46,6 +46,6 @@ class Transport(virtual.Transport):
     polling_interval = POLL_S
     default_connection_params: dict[str, Any] = {}  # There is no host to fall back on, or to warn about.
 
-    def drain_events(self, connection: Any, **options: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:  # type: ignore[override]
         # Celery acknowledges only between these calls, and takes no new message until it has.
         super().drain_events(connection, timeout=POLL_S)

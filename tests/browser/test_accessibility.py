@@ -4,10 +4,10 @@ from axe_playwright_python.sync_playwright import Axe
 from scheduler.examples import EXAMPLES
 
 
-def faults(page):
+def faults(page, part="html"):
     found = [
         f"{violation['id']}: {node['html'][:120]}"
-        for violation in Axe().run(page).response["violations"]
+        for violation in Axe().run(page, part, {"resultTypes": ["violations"]}).response["violations"]
         if violation["impact"] in ("serious", "critical")
         for node in violation["nodes"]
     ]
@@ -23,7 +23,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_too_wide(new_page, server, sch
     page.get_by_role("button", name=f"Run {next(iter(EXAMPLES.values())).title}").click()
     page.get_by_role("button", name="Share").click()
     page.get_by_label("Share link").wait_for()
-    found = {"the share dialog": faults(page)}
+    found = {"the share dialog": faults(page, "#share")}
     item = page.locator(".summary-line a").first.get_attribute("href").partition("?")[0]
     for address in ["/", "/runs/", "/runs/new", "/workloads/", "/upload", item, f"{item}source"]:
         page.goto(address)

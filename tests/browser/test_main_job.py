@@ -12,13 +12,13 @@ DROP = """files => {
 def expect_three_charts(page):
     for name in ["gantt", "power", "gpu_map"]:
         chart = page.locator(f"[data-figure={name}]")
-        expect(chart).to_have_attribute("aria-busy", "false", timeout=30_000)
+        expect(chart).to_have_attribute("aria-busy", "false")
         expect(chart.locator(".plot :is(path, image), .overplot :is(path, image)").first).to_be_attached()
 
 
 def test_upload_run_explore_and_share(page, new_page):
     page.evaluate(DROP, {file.name: file.data.decode() for file in EXAMPLES["gpus"].sources()})
-    expect(page.get_by_text("2 items added")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text("2 items added")).to_be_visible()
     page.get_by_role("link", name="Set up a run").click()
     page.get_by_label("Name (optional)").fill("Our GPUs")
     page.get_by_role("button", name="Run", exact=True).click()
