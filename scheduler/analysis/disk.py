@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from scheduler.analysis.footprint import Footprint
-from scheduler.analysis.history import History
+from scheduler.analysis.audit import Evidence
 from scheduler.energy.ranges import Overlay, members
 
 MOST_STEPS = 1_000_000  # It is the one figure that costs jobs x nodes, so past this it stays unknown.
 
 
-def peak_disk_mb(history: History, footprint: Footprint) -> float | None:
+def peak_disk_mb(history: Evidence) -> float | None:
     """A task keeps its image while it holds a node or is suspended there, and then its memory too."""
     images = np.zeros(len(history.jobs))
     for job in history.asked.having("image"):
@@ -21,6 +20,7 @@ def peak_disk_mb(history: History, footprint: Footprint) -> float | None:
     before, after = history.in_turn(history.holding)
     until = until.copy()
     until[before[suspends[before]]] = since[after[suspends[before]]]
+    footprint = history.footprint
     segment = footprint.segment
     saved = footprint.amount(history.asked.memory_mb) * history.kind("suspend", "resume")[segment]
     size = footprint.tasks * images[history.job[segment]] + saved

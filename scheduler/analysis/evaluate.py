@@ -23,7 +23,7 @@ def evaluate(scenario: Scenario, schedule: Schedule) -> Result:
         **metrics.of_site(history, usage),
         **metrics.of_energy(history, energy),
         **metrics.of_workflows(history, paths),
-        "peak_disk_mb": peak_disk_mb(history, history.footprint),
+        "peak_disk_mb": peak_disk_mb(history),
         "kinds": metrics.of_kinds(jobs),
         "assumed": list(scenario.assumed),
     }

@@ -2,13 +2,16 @@
 
 import io
 import json
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
 from scheduler.model.result import Result
+from scheduler.model.schedule import Index
 
 FORMAT_VERSION = 1
+_BATCH = 50_000  # Rows turned into text at once, which bounds memory.
 
 
 def jobs_csv(result: Result) -> bytes:
@@ -16,13 +19,15 @@ def jobs_csv(result: Result) -> bytes:
 
 
 def segments_csv(result: Result) -> bytes:
-    segments = result.schedule.segments.with_row_index("segment").cast({"segment": pl.Int32})
-    table = segments.join(_node_lists(result.schedule.holds), on="segment", how="left", maintain_order="left")
-    return _csv(
-        table.select(
+    def described(segments: pl.DataFrame) -> pl.DataFrame:
+        holds = result.schedule.holds.filter(
+            pl.col("segment").is_between(segments["segment"].min(), segments["segment"].max())
+        )
+        return segments.join(_node_lists(holds), on="segment", how="left", maintain_order="left").select(
             result.jobs["job_id"].gather(segments["job"]), "kind", "start_s", "end_s", "nodes", "outcome"
         )
-    )
+
+    return _csv(result.schedule.segments.with_columns(segment=pl.row_index().cast(Index)), described)
 
 
 def summary_json(result: Result) -> bytes:
@@ -58,9 +63,11 @@ def _node_lists(holds: pl.DataFrame) -> pl.DataFrame:
     return ranges.with_columns(nodes=text).group_by("segment").agg(pl.col("nodes").str.join(" "))
 
 
-def _csv(table: pl.DataFrame) -> bytes:
+def _csv(table: pl.DataFrame, shape: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame) -> bytes:
     # A spreadsheet runs text that begins like a formula; an apostrophe keeps it text.
     text = pl.col(pl.String).replace("", None).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")
     buffer = io.BytesIO()
-    table.with_columns(text).write_csv(buffer, float_scientific=False)
+    for first in range(0, max(table.height, 1), _BATCH):
+        rows = shape(table.slice(first, _BATCH)).with_columns(text)
+        rows.write_csv(buffer, include_header=not first, float_scientific=False)
     return buffer.getvalue()

@@ -74,11 +74,12 @@ class Hardware:
 
     def card_of(self, nodes: Ints, units: Ints) -> Ints:
         """Where in `cards` each of these GPUs is described."""
-        return np.asarray(starts(self.gpu_counts)[self.kind_of(nodes)] + units)
+        return starts(self.gpu_counts)[self.kind_of(nodes)] + units
 
     def gpu_number(self, nodes: Ints, units: Ints) -> Ints:
         at = locate(self.node_edges, nodes)
-        return self._gpu_edges[at] + (nodes - self.node_edges[at]) * self.gpu_counts[self._kind[at]] + units
+        before = (nodes - self.node_edges[at]) * self.gpu_counts[self._kind[at]]
+        return np.asarray(self._gpu_edges[at] + before + units)
 
     def gpu_place(self, gpus: Ints) -> tuple[Ints, Ints]:
         """The node of each GPU, and its number there."""

@@ -126,5 +126,6 @@ def facility_watts(cooling: Cooling, equipment_w: Watts) -> Watts:
     return losses + (equipment_w + losses) / cop(cooling) + cooling.fixed_w
 
 
-def outlet_c(inlet_c: float, watts: Watts, flow_m3_s: Watts) -> Watts:
-    return inlet_c + watts / (AIR_J_PER_M3_K * flow_m3_s)
+def warming_c(watts: Watts, flow_m3_s: Watts) -> Watts:
+    """How much warmer the air leaves a node than it came in."""
+    return watts / (AIR_J_PER_M3_K * flow_m3_s)

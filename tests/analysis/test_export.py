@@ -26,7 +26,15 @@ def test_jobs_begin_with_the_promised_columns_and_unknown_is_empty():
     ]
 
 
-def test_segments_list_their_nodes_as_merged_ranges():
+def test_differences_of_times_carry_no_rounding_noise():
+    plan = Plan(node(), job("a", 0.2, submit_s=0.1), job("b", submit_s=0.1 + 0.2)).run("a", 0.4, 0.6, (0, 1))
+    jobs = rows(export.jobs_csv(plan.run("b", 0.3, 10.3, (1, 2)).result()))
+    assert [(row["wait_s"], row["run_s"]) for row in jobs] == [("0.3", "0.2"), ("0", "10")]
+
+
+@pytest.mark.parametrize("batch", [2, 100])
+def test_segments_list_their_nodes_as_merged_ranges(batch, monkeypatch):
+    monkeypatch.setattr(export, "_BATCH", batch)
     plan = Plan(node(count=9), job("a", tasks=15, image=Image("base", 1)), job("b")).transfer("a", 0, 1, 0, 9)
     plan.run("a", 1, 11, (29, 30), (0, 5), (6, 7), (8, 15), (31, 32)).run("b", 1, 11, (5, 6))
     assert [

@@ -66,7 +66,9 @@ def test_a_window_outside_the_run_is_empty(racks, gpus):
     assert np.isnan(gpu.fleet(gpus, Window(200, 300, 5), "temperature").values).all()
 
 
-def test_outlet_air_warms_by_power_over_flow(racks):
+@pytest.mark.parametrize("batch", [1, 100])
+def test_outlet_air_warms_by_power_over_flow(racks, batch, monkeypatch):
+    monkeypatch.setattr("scheduler.energy.thermal._BATCH", batch)
     idle, off, one_core, full = (
         18 + w / (1206 * q) for w, q in ((120, 0.01), (10, 0.01), (140, 0.0125), (200, 0.02))
     )

@@ -9,19 +9,22 @@ import numpy as np
 import polars as pl
 
 from scheduler.analysis.audit.evidence import SLACK, Evidence
-from scheduler.energy.hardware import PARTS
+from scheduler.energy.hardware import PARTS, parts
 from scheduler.energy.ranges import Flags, Floats, Ints, floats, ints, locate, members, starts, sums
 from scheduler.model.site import Gpu
 from scheduler.model.workload import Tasks
 
 
 def amounts(case: Evidence) -> Iterator[str]:
+    """The footprint is costly, so each check builds it only if some job gives it work."""
     yield from _tasks(case)
-    asked, prints = case.asked, case.footprint
-    wrong = _outside(case, prints.held, asked.cores)
-    yield from case.blame(prints.segment[wrong], "holds other cores on a node than its tasks there need")
+    asked = case.asked
+    if case.schedule.placements.height:
+        wrong = case.footprint.segment[_outside(case, case.footprint.held, asked.cores)]
+        yield from case.blame(wrong, "holds other cores on a node than its tasks there need")
     units = case.schedule.units
     if asked.gpus.any() or units.height:
+        prints = case.footprint
         held, stray = _units_held(case, "gpu")
         yield from case.blame(stray, "holds GPUs on a node where it has no task")
         wrong = _outside(case, held * PARTS, asked.gpus, prints.end - prints.first)
@@ -32,7 +35,7 @@ def amounts(case: Evidence) -> Iterator[str]:
         yield from case.blame(sharing[whole[case.job[sharing]]], "asked for whole GPUs and has part of one")
     split = asked.groups_having("units")
     for name in sorted({name for group in split for name in asked.groups[group].units}):
-        wanted = np.zeros(len(asked.groups))
+        prints, wanted = case.footprint, np.zeros(len(asked.groups))
         pieces = (np.array(asked.groups[group].units.get(name, ())) for group in split)
         wanted[split] = [np.floor(each * PARTS + SLACK).sum() / PARTS for each in pieces]
         has_units = np.array([name in node.units for node in case.hardware.kinds])[prints.kind]
@@ -42,16 +45,20 @@ def amounts(case: Evidence) -> Iterator[str]:
 
 
 def _tasks(case: Evidence) -> Iterator[str]:
-    asked, prints, placements = case.asked, case.footprint, case.schedule.placements
+    asked, holds, placements = case.asked, case.schedule.holds, case.schedule.placements
     segment = ints(placements["segment"])
     placed = np.zeros(len(case.job), dtype=bool)
     placed[segment] = True
     first = asked.first_group[case.job]
     plain = (asked.group_counts[case.job] == 1) & (asked.cores[first] == 1)
-    tasks = sums(prints.segment, prints.tasks * (prints.end - prints.first), len(case.job))
+    low, high = (parts(np.nan_to_num(floats(holds[name]))) for name in ("first_core", "end_core"))
+    tasks = sums(ints(holds["segment"]), high - low, len(case.job)) / PARTS
     wrong = case.holding & ~placed & ~(plain & (tasks == asked.count[first]))
     yield from case.blame(wrong, "does not hold the cores that it asked for")
-    yield from case.blame(prints.segment[prints.tasks % 1 != 0], "has a task split over nodes")
+    if (low % PARTS).any() or (high % PARTS).any():
+        yield from case.blame(
+            case.footprint.segment[case.footprint.tasks % 1 != 0], "has a task split over nodes"
+        )
 
     # A slot for each group of each segment that has placements.
     counts = asked.group_counts[case.job] * placed
@@ -89,20 +96,21 @@ def _units_held(case: Evidence, name: str) -> tuple[Floats, Ints]:
 
 
 def places(case: Evidence) -> Iterator[str]:
-    prints = case.footprint
     spread = pl.Series(list(map(attrgetter("spread"), case.jobs)), dtype=pl.String)
     apart = (spread == "one-per-node").to_numpy()
     together = (spread == "one-node").to_numpy() | (case.settings.one_node & ~apart)
-    nodes = sums(prints.segment, prints.end - prints.first, len(case.job))
-    yield from case.blame(together[case.job] & (nodes > 1), "must stay on one node")
-    crowded = apart[case.job[prints.segment]] & (prints.tasks > 1)
-    yield from case.blame(prints.segment[crowded], "must have one task a node")
+    if (apart | together).any():
+        prints = case.footprint
+        nodes = sums(prints.segment, prints.end - prints.first, len(case.job))
+        yield from case.blame(together[case.job] & (nodes > 1), "must stay on one node")
+        crowded = apart[case.job[prints.segment]] & (prints.tasks > 1)
+        yield from case.blame(prints.segment[crowded], "must have one task a node")
     yield from _hosts(case)
     yield from _gpu_models(case)
 
 
 def _hosts(case: Evidence) -> Iterator[str]:
-    site, prints = case.scenario.inventory, case.footprint
+    site = case.scenario.inventory
     bound: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
     for row in case.asked.having("hosts"):
         bound["hosts", case.jobs[row].hosts].append(row)
@@ -112,6 +120,7 @@ def _hosts(case: Evidence) -> Iterator[str]:
                 bound["partition", (job.queue,)].append(row)
     if not bound:
         return
+    prints = case.footprint
     owner = case.job[prints.segment]
     by_job = np.argsort(owner, kind="stable")
     edges = np.searchsorted(owner[by_job], np.arange(len(case.jobs) + 1))

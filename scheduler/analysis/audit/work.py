@@ -38,9 +38,10 @@ def adds_up(case: Evidence) -> Iterator[str]:
 def _durations(case: Evidence, loads: pl.DataFrame, reference: Floats, slack: Floats) -> Iterator[str]:
     segment, rank, cpu = ints(loads["segment"]), ints(loads["pstate"]), floats(loads["cpu"])
     job, size, length = case.job[segment], len(case.job), floats(loads["end_s"] - loads["start_s"])
-    slowdown, speed = _pace(case, segment, rank)
     nominal = case.asked.numbers("reference_speed")[job]
     rounded = ~np.isnan(nominal)
+    paced = rank.any() or rounded.any() or not np.isnan(reference).all()
+    slowdown, speed = _pace(case, segment, rank) if paced else np.ones((2, len(segment)))
     scale = np.where(
         rounded, nominal / np.where(speed < 0.5, speed, np.floor(speed + 0.5)), reference / speed
     )
