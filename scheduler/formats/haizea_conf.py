@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from scheduler.formats import lwf_columns
 from scheduler.formats.batch import Batch
+from scheduler.formats.limits import MAX_CONF_LINE, MAX_CONF_LINES
 from scheduler.formats.lwf import annotations
 from scheduler.formats.lwf import reader as lwf
 from scheduler.formats.lwf.elements import NodeSet
@@ -18,6 +19,7 @@ from scheduler.formats.report import Report
 from scheduler.formats.source import Document
 from scheduler.formats.values import moment, number, quoted, whole
 from scheduler.model.errors import InputError
+from scheduler.model.limits import within
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.workload import Job, Workload
@@ -93,6 +95,10 @@ class _Conf:
 
     def __init__(self, text: str) -> None:
         rows = [row.strip() for row in text.splitlines()]
+        within("the number of lines", len(rows), 0, MAX_CONF_LINES)
+        for line, row in enumerate(rows, 1):
+            if len(row) > MAX_CONF_LINE and not row.startswith(("#", ";")):
+                raise InputError(f"the line is longer than {MAX_CONF_LINE} characters", line=line)
         parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
         try:
             parser.read_file(rows)

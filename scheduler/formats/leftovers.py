@@ -4,6 +4,7 @@ A reader removes from the tree what it understands. `containers` are the element
 """
 
 from collections.abc import Collection
+from copy import deepcopy
 
 from lxml import etree
 
@@ -16,13 +17,14 @@ def keep(element: Element, containers: Collection[str], report: Report) -> str:
     """What is left of an element, as XML; empty if nothing is."""
     if not _prune(element, containers, report):
         return ""
+    element = deepcopy(element)  # Apart from its tree, it declares only the namespaces that it uses.
     etree.cleanup_namespaces(element)
     for part in element.iter():
         if len(part) and not text_of(part):
             part.text = None
         if not (part.tail or "").strip():
             part.tail = None
-    return etree.tostring(element, method="c14n2").decode()
+    return etree.tostring(element, encoding="unicode", with_tail=False)
 
 
 def _prune(element: Element, containers: Collection[str], report: Report) -> bool:

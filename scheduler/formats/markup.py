@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice
 from types import TracebackType
 
 from lxml import etree
@@ -12,6 +13,7 @@ from scheduler.formats.values import number, quoted, spelled, whole
 from scheduler.model.errors import InputError
 
 Element = etree._Element
+_LAST_EXACT_LINE = 65_535
 _UNWRITABLE = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -34,24 +36,30 @@ def stream(data: bytes, vocabulary: Vocabulary) -> Iterator[Element]:
     events = etree.iterparse(
         io.BytesIO(data),
         ("start", "end"),
+        # A declaration that can be read byte by byte is not in UTF-16, whatever it has kept on saying.
+        encoding="utf-8" if re.match(rb"<\?xml[^>]{0,99}utf-16", data, re.I) else None,
         resolve_entities=False,
         remove_comments=True,
         remove_pis=True,
         no_network=True,
     )
-    known, depth = vocabulary.names, 0
+    known, depth, own = vocabulary.names, 0, ""
     try:
         for event, element in events:
             if event == "start":
-                if not depth and element.getroottree().docinfo.doctype:
-                    raise _doctype(data)
+                if not depth:
+                    if element.getroottree().docinfo.doctype:
+                        raise _doctype(data)
+                    own = "".join(tag(element).partition("}")[:2]) if "}" in tag(element) else ""
                 depth += 1
                 if depth > MAX_DEPTH:
                     raise fault(element, f"elements are nested more than {MAX_DEPTH} deep")
                 continue
             depth -= 1
-            if element.tag not in known and (name := vocabulary.spelling(tag(element))) in known:
-                element.tag = name
+            if element.tag not in known:
+                name = vocabulary.spelling(tag(element)).removeprefix(own)
+                if name != element.tag and ":" not in name:
+                    element.tag = name
             if not known.issuperset(element.keys()):
                 _respell(element, vocabulary)
             yield element
@@ -89,7 +97,17 @@ def tag(element: Element) -> str:
 
 
 def line_of(element: Element) -> int | None:
-    return element.sourceline
+    """Past line 65,535, libxml2 knows only the line of some text near by, if that."""
+    return None if element.sourceline == _LAST_EXACT_LINE else element.sourceline
+
+
+def exact_line(data: bytes, name: str, index: int, line: int | None) -> int | None:
+    """A line in place of one that `line_of` could only guess: where that element of this name starts."""
+    if line and line < _LAST_EXACT_LINE:
+        return line
+    marks = re.finditer(rb"<!--.*?-->|(<(?:[\w.-]+:)?%s[\s/>])" % name.encode(), data, re.S | re.I)
+    found = next(islice((mark for mark in marks if mark[1]), index, None), None)
+    return data.count(b"\n", 0, found.start()) + 1 if found else line
 
 
 def fault(element: Element, cause: str) -> InputError:

@@ -44,7 +44,8 @@ def zipped(files):
 def row(
     job, submit=0, run=100, *, wait=-1, allocated=1, requested=-1, limit=-1, memory=-1, status=1, parent=-1
 ):
-    return f"{job} {submit} {wait} {run} {allocated} -1 -1 {requested} {limit} {memory} {status} 7 8 -1 9 -1 {parent} -1\n"
+    request = f"{requested} {limit} {memory}"
+    return f"{job} {submit} {wait} {run} {allocated} -1 -1 {request} {status} 7 8 -1 9 -1 {parent} -1\n"
 
 
 def node_set(count=1, **amounts):
@@ -84,7 +85,10 @@ def task(name="t", inside="", *, limit="PT1H", period="", **parameters):
     requirements = f"<requirements>{amounts(**parameters)}</requirements>" if parameters else ""
     time = f"<executionDuration>{limit}</executionDuration>" if limit else ""
     time += f"<timePeriod>{period}</timePeriod>" if period else ""
-    return f'<task taskId="{name}">{requirements}{inside}{time and f"<executionTime>{time}</executionTime>"}</task>'
+    return (
+        f'<task taskId="{name}">'
+        f"{requirements}{inside}{time and f'<executionTime>{time}</executionTime>'}</task>"
+    )
 
 
 def phases(*lengths_and_loads):
@@ -120,15 +124,24 @@ def power(plugin, pstates=(), **states):
         f'<property name="powerUsage"><value>{watts}</value></property></parameter>'
         for mhz, watts in pstates
     )
-    return f"<profile><powerProfile>{named if plugin else ''}<powerStates>{listed}</powerStates>{levels}</powerProfile></profile>"
+    return (
+        f"<profile><powerProfile>{named if plugin else ''}<powerStates>"
+        f"{listed}</powerStates>{levels}</powerProfile></profile>"
+    )
 
 
 def scheduler(name, plugin, *inside, manages="", kind="Cluster"):
     managed = f"<managedComputingResources><resourceName>{manages}</resourceName></managedComputingResources>"
     plugin = f"<schedulingPlugin><name>x.y.{plugin}</name></schedulingPlugin>"
-    return f'<scheduler class="{kind}" name="{name}">{plugin}{"".join(inside)}{managed if manages else ""}</scheduler>'
+    return (
+        f'<scheduler class="{kind}" name="{name}">'
+        f"{plugin}{''.join(inside)}{managed if manages else ''}</scheduler>"
+    )
 
 
 def environment(*inside, schedulers="", templates=""):
     top = resource("DataCenter", *inside, name="dc")
-    return f"<environment><resources>\n{top}\n{schedulers}</resources><templates>{templates}</templates></environment>"
+    return (
+        f"<environment><resources>\n{top}\n{schedulers}</resources>"
+        f"<templates>{templates}</templates></environment>"
+    )

@@ -93,7 +93,10 @@ def test_an_enclosure_has_its_own_draw():
 
 def test_air_throughput_states_become_fans():
     states = "".join(
-        f'<airThroughputState><value unit="m3/h">{flow}</value><powerUsage>{watts}</powerUsage></airThroughputState>'
+        (
+            f'<airThroughputState><value unit="m3/h">{flow}</value>'
+            f"<powerUsage>{watts}</powerUsage></airThroughputState>"
+        )
         for flow, watts in [(0, 0), (3600, 30), (1800, 6)]
     )
     profile = (

@@ -92,6 +92,7 @@ def test_annotations_count_from_the_arrival():
         ("resources = 4", "resources must be"),
         ("injectionfile = absent.lwf", "absent.lwf"),
         ("injectionfile = run.conf", "wrong kind of file"),
+        ("a" + " " * 600 + "b", "longer than 500"),
         ("no value here", "option = value"),
     ],
 )

@@ -36,7 +36,10 @@ def test_every_spelling_of_a_time(time, seconds):
 
 
 def test_node_sets_become_groups_of_tasks():
-    split = '<node-set numnodes="1"><res type="CPU"><instance amount="100"/><instance amount="50"/></res></node-set>'
+    split = (
+        '<node-set numnodes="1"><res type="CPU"><instance amount="100"/>'
+        '<instance amount="50"/></res></node-set>'
+    )
     image = '<software><disk-image id="\'a.img\'" size="600"/></software>'
     job = jobs(lwf(lease(nodes=node_set(3, CPU=200, Memory=512, GPU=1, Licence=2) + split, inside=image)))[
         "1"
@@ -75,6 +78,7 @@ CLEAN = lwf(lease(inside='<extra><attr name="by" value="café"/></extra>'))
         CLEAN.replace("<lease-workload", '<lease-workload xmlns="urn:x"'),
         CLEAN.replace("lease-", "Lease-").replace("numnodes", "numNodes").replace("CPU", "cpu"),
         CLEAN.encode("utf-16"),
+        '<?xml version="1.0" encoding="UTF-16"?>' + CLEAN,
         ('<?xml version="1.0" encoding="ISO-8859-1"?>' + CLEAN).encode("latin-1"),
         ('<?xml version="1.0" encoding="ISO-8859-1"?>' + CLEAN).encode("utf-8-sig"),
     ],
@@ -116,6 +120,19 @@ def test_a_bad_lease_is_refused_with_its_line(bad, cause):
     error = refusal(lwf(lease(1), bad))
     assert (error.file, error.line) == ("input", 3)
     assert cause in error.cause
+
+
+@pytest.mark.parametrize("bad", [lease(2, "soon"), lease(1)])
+def test_the_line_is_right_in_a_very_long_file(bad):
+    assert refusal(lwf(lease(1), "<!-- <lease-request> -->" + "\n" * 70_000 + bad)).line == 70_003
+
+
+def test_elements_of_other_namespaces_are_kept():
+    text = lwf(lease(inside='<x:a xmlns:x="urn:other" x:b="1">t<c/>u</x:a><d/>'))
+    model = one(text.replace("<lease-workload", '<lease-workload xmlns="urn:haizea"')).model
+    written = write(model, "lwf")
+    assert (model, written.losses) == (one(text).model, [])
+    assert b'<x:a xmlns:x="urn:other" x:b="1">t<c/>u</x:a>' in written.data
 
 
 def test_the_old_ten_columns():

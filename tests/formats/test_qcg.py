@@ -46,7 +46,10 @@ def test_of_several_counts_the_smallest_is_taken_and_noted(choices, cores):
 
 
 def test_a_topology_becomes_groups_of_tasks():
-    workers = f"<processes><processesCount><value>3</value></processesCount>{amounts(cpucount=2, memory=64)}</processes>"
+    workers = (
+        "<processes><processesCount><value>3</value></processesCount>"
+        f"{amounts(cpucount=2, memory=64)}</processes>"
+    )
     job = only(qcg(task("t", f"<requirements><topology><processes/>{workers}</topology></requirements>")))
     assert job.tasks == (Tasks(), Tasks(3, 2, 64))
 
@@ -71,7 +74,10 @@ def test_tasks_inherit_defaults_hosts_and_priority():
 
 
 def test_a_template_stands_for_its_parameters():
-    template = '<template templateId="big"><hostParameter name="cpucount"><value>9</value></hostParameter></template>'
+    template = (
+        '<template templateId="big"><hostParameter name="cpucount">'
+        "<value>9</value></hostParameter></template>"
+    )
     reference = amounts().replace("></comp", "><templateIdReference>big</templateIdReference></comp")
     templates = f"<resourceTemplates>{template}</resourceTemplates>"
     assert only(qcg(templates, task("t", f"<requirements>{reference}</requirements>"))).cores == 9

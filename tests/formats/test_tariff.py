@@ -22,9 +22,15 @@ def test_seconds_are_on_the_workloads_clock():
     "saved",
     [
         "time,price,co2\n2001-09-12 00:00,0.25,1200\n2001-09-13 06:00,-0.5,80\n",
-        "Prices of September\n\nDate;Price;CO2\r\n13.09.2001 06:00;-0,5;80\r\n12.09.2001 00:00;0,25;1.200\r\n;;\r\n",
+        (
+            "Prices of September\n\nDate;Price;CO2\r\n"
+            "13.09.2001 06:00;-0,5;80\r\n12.09.2001 00:00;0,25;1.200\r\n;;\r\n"
+        ),
         'Date,Time,Price,CO2\n9/12/2001,12:00 AM,$0.25,"1,200"\n9/13/2001,6:00 AM,-$0.50,80\n',
-        "start\tend\tprice (EUR/MWh)\tkgCO2e/kWh\n2001-09-12T02:00+02:00\t\t250\t1.2\n2001-09-13T06:00Z\t\t-500\t0.08",
+        (
+            "start\tend\tprice (EUR/MWh)\tkgCO2e/kWh\n"
+            "2001-09-12T02:00+02:00\t\t250\t1.2\n2001-09-13T06:00Z\t\t-500\t0.08"
+        ),
         "time,price ct/kWh,carbon\n1000252800,25,1200\n1000360800,-50,80\n".encode("utf-16"),
     ],
 )

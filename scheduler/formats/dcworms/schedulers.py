@@ -70,9 +70,19 @@ class Schedulers:
             if name and name != self._whole:
                 if name.rpartition("_")[2].isdigit():
                     name = self._numbered.get(name.casefold(), name)
-                if not self._inventory.named(name):
+                if name.casefold() not in self._given and not self._inventory.named(name):
                     raise fault(element, f"the scheduler manages {name}, but no node or group has that name")
                 yield name
+
+    @cached_property
+    def _given(self) -> set[str]:
+        """The names in the file, which spare us from numbering a large site."""
+        parts, names = list(self._site.children), set()
+        while parts:
+            part = parts.pop()
+            names.add(part.name.casefold())
+            parts += part.children if isinstance(part, Group) else ()
+        return names
 
     @cached_property
     def _inventory(self) -> Inventory:

@@ -9,6 +9,7 @@ from scheduler.formats.markup import (
     Vocabulary,
     child,
     fault,
+    line_of,
     needed,
     take,
     take_number,
@@ -75,7 +76,7 @@ def node_set(element: Element, report: Report) -> NodeSet:
                 raise InputError(f"the resource {name} has both an amount and instances")
             found.put(name, sum(instances) if instances else take_number(res, "amount"), instances)
             if len(instances) > 1 and name.lower() in ("memory", "gpu"):
-                report.note(f"The instances of {name} were added up", res.sourceline)
+                report.note(f"The instances of {name} were added up", line_of(res))
     if not found.amounts.get("CPU"):
         raise fault(element, 'a <node-set> needs some CPU: <res type="CPU" amount="100"/> is one core')
     return found
@@ -97,7 +98,7 @@ def take_time(element: Element, name: str, report: Report) -> float:
             seconds = parse_duration(text)
             if seconds and text.replace(".", "").isdigit():
                 report.note(
-                    "Times that are bare numbers were read as seconds; Haizea reads 0", element.sourceline
+                    "Times that are bare numbers were read as seconds; Haizea reads 0", line_of(element)
                 )
         within(name if name != "time" else str(element.tag), seconds, 0, MAX_SECONDS)
     return seconds

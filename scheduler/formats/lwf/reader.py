@@ -26,6 +26,7 @@ from scheduler.formats.markup import (
     At,
     Element,
     child,
+    exact_line,
     fault,
     line_of,
     needed,
@@ -36,6 +37,7 @@ from scheduler.formats.markup import (
 )
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
+from scheduler.model.errors import InputError
 from scheduler.model.site import Site
 from scheduler.model.workload import Job, Tasks, Workload
 
@@ -56,8 +58,11 @@ def parse(document: Document, report: Report) -> Workload | Site:
     for element in stream(document.data, VOCABULARY):
         if element.tag == "lease-request":
             lines.append(line_of(element))
-            with At(element):
+            try:
                 jobs.append(_job(element, len(jobs) + 1, shapes, report))
+            except InputError as error:
+                error.line = exact_line(document.data, "lease-request", len(jobs), error.line or lines[-1])
+                raise
             element.clear()
             before, parent = element.getprevious(), element.getparent()
             if before is not None and parent is not None and before.tag == element.tag:
@@ -81,7 +86,9 @@ def parse(document: Document, report: Report) -> Workload | Site:
     }
     if site and only_site:
         return replace(site, **fields)
-    return assemble(jobs, lambda index: (None, lines[index]), site=site, **fields)
+    return assemble(
+        jobs, lambda n: (None, exact_line(document.data, "lease-request", n, lines[n])), site=site, **fields
+    )
 
 
 def _job(request: Element, position: int, shapes: _Shapes, report: Report) -> Job:

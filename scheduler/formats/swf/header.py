@@ -57,7 +57,7 @@ def read_header(text: str, report: Report) -> Header:
 def _describe(header: Header, key: str, value: str) -> None:
     if key.startswith("max") and header.site is None:
         name = "MaxProcs" if key == "maxprocs" else "MaxNodes"
-        count = whole(re.split(r"\s*\(", value)[0], name)  # Partitions' sizes may follow in brackets.
+        count = whole(value.partition("(")[0], name)  # Partitions' sizes may follow in brackets.
         within(name, count, 1, MAX_NODES)
         header.site = Site.of_nodes(count)
     elif key == "unixstarttime":
