@@ -5,7 +5,7 @@ const source = document.getElementById("source");
 function markError(editor, { line, cause }) {
   const row = Number(line) - 1;
   editor.session.setAnnotations([{ row, text: cause, type: "error" }]);
-  const marker = editor.session.addMarker(new ace.Range(row, 0, row, 1), "error-line", "fullLine");
+  const marker = editor.session.addMarker(new ace.Range(row, 0, row, 1), "error-line", "fullLine", true);
   editor.session.once("change", () => editor.session.removeMarker(marker));
   editor.resize(true);
   editor.gotoLine(row + 1);
