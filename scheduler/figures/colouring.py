@@ -50,7 +50,7 @@ def _by_user(jobs: pl.DataFrame) -> Colouring:
     user = jobs["user"].fill_null("")
     held = jobs.group_by(user).agg(held=(pl.col("cores") * pl.col("run_s")).sum())
     users = held.filter(pl.col("user") != "").sort("held", "user", descending=[True, False])["user"]
-    top = users.head(len(SERIES)).to_list()
+    top = sorted(users.head(len(SERIES)), key=lambda name: name.zfill(20) if name.isdigit() else name)
     if not top:
         kinds = jobs["kind"].cast(pl.Enum(_KINDS)).to_physical().cast(pl.UInt8)
         names = [kind.capitalize() for kind in _KINDS] if kinds.max() else ["Job"]

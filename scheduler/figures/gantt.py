@@ -96,6 +96,14 @@ def _clipped(canvas: _Canvas, blocks: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _joined(blocks: pl.DataFrame) -> pl.DataFrame:
+    """The pieces of one segment that touch, as one bar."""
+    same = ("job", "segment", "mark", "shade", "x0", "x1")
+    apart = pl.col("y0").ne_missing(pl.col("y1").shift()).cum_sum()
+    pieces = blocks.sort(*same, "y0").group_by(*same, apart.alias("piece"), maintain_order=True)
+    return pieces.agg(pl.col("y0").min(), pl.col("y1").max()).drop("piece")
+
+
 def _rectangles(blocks: pl.DataFrame) -> Trace:
     return {
         "type": "bar",
@@ -112,6 +120,7 @@ def _bars(
     result: Result, view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring
 ) -> list[Trace]:
     theme = style.theme(view)
+    blocks = _joined(blocks)
     blocks = blocks.with_columns(
         text=pl.Series(hover_texts(result, blocks), dtype=pl.String),
         id=result.jobs["job_id"].gather(blocks["job"]),
@@ -190,14 +199,14 @@ def _image(view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring
         "dx": seconds,
         "y0": canvas.first + rows / 2,
         "dy": rows,
-        "hoverinfo": "none",
+        "hoverinfo": "skip",
     }
 
 
 def _outline(view: View, canvas: _Canvas, blocks: pl.DataFrame) -> Trace:
     """It shows even a job that is thinner than a pixel."""
     marker = {"color": style.CLEAR, "line": {"color": style.theme(view).ink, "width": 1.5}}
-    outline = _rectangles(_clipped(canvas, blocks.filter(_IS_RUN)))
+    outline = _rectangles(_clipped(canvas, _joined(blocks.filter(_IS_RUN))))
     return outline | {"name": "Selected", "marker": marker, "hoverinfo": "skip"}
 
 
@@ -241,5 +250,12 @@ def _layout(
     period = " to ".join(style.moment(time, (end - start) / 50) for time in (start, end))
     meta = {"drawn": "bars" if as_bars else "image", "period": period}
     return style.time_layout(
-        view, canvas.window, height, yaxis=yaxis, barmode="overlay", showlegend=True, meta=meta
+        view,
+        canvas.window,
+        height,
+        yaxis=yaxis,
+        barmode="overlay",
+        showlegend=True,
+        clickanywhere=True,
+        meta=meta,
     )

@@ -56,7 +56,7 @@ def power(result: Result, view: View) -> Figure:
         readings.insert(1, ("Mean of equipment", mean, units.power))
     cap = result.settings.power_cap
     if cap:
-        name = f"Cap, {units.power(cap)}"
+        name = f"Cap{' without cooling' * cooled}, {units.power(cap)}"
         traces.append(series.line(name, edges[[0, -1]], np.array([cap]), style.RED, width=2, dash="dash"))
     top = max(float(total.max()), cap or 0, 1) * 1.06
     ticks = np.arange(0, top, style.round_step(top / 7)).tolist()

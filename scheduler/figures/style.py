@@ -28,30 +28,17 @@ class Theme:
     grid: str
     off: str
     paper: str
-    ramp: tuple[str, ...]  # From little to much; lightness alone tells them apart.
+    ramp: tuple[str, ...]
     heat: tuple[str, ...]
 
 
-LIGHT = Theme(
-    "#1c2430",
-    "#586271",
-    "#cfd5dd",
-    "#e8ebef",
-    "#dfe3e9",
-    "#ffffff",
-    ("#f0f5fa", "#b4d3ec", "#65a5d6", "#2a6cb0", "#123a70"),
-    ("#fdf4dc", "#f8cd7c", "#ee8f43", "#c9472f", "#741a37"),
-)
-DARK = Theme(
-    "#e7ebf0",
-    "#a3adbb",
-    "#454e5b",
-    "#2b323c",
-    "#323a46",
-    "#171c25",
-    ("#1e2733", "#234a75", "#3377b8", "#6fb0e3", "#c9e4f8"),
-    ("#272036", "#69295b", "#bc443f", "#ee8f43", "#fbe3a0"),
-)
+# From little to much. Lightness alone tells the steps apart.
+_BLUES = ("#f0f5fa", "#b4d3ec", "#65a5d6", "#2a6cb0", "#123a70")
+_REDS = ("#fdf4dc", "#f8cd7c", "#ee8f43", "#c9472f", "#741a37")
+_NIGHT = ("#1e2733", "#234a75", "#3377b8", "#6fb0e3", "#c9e4f8")
+_EMBERS = ("#272036", "#69295b", "#bc443f", "#ee8f43", "#fbe3a0")
+LIGHT = Theme("#1c2430", "#586271", "#cfd5dd", "#e8ebef", "#dfe3e9", "#ffffff", _BLUES, _REDS)
+DARK = Theme("#e7ebf0", "#a3adbb", "#454e5b", "#2b323c", "#323a46", "#171c25", _NIGHT, _EMBERS)
 
 
 def theme(view: View) -> Theme:
@@ -68,7 +55,7 @@ def moment(seconds: float, resolution: float = 0.001) -> str:
     """A time on the workload's clock, as exact as `resolution` seconds: `2 d 3 h 15 min`."""
     unit_ms = next((ms for ms in (3_600_000, 60_000, 1000, 100, 10) if ms <= resolution * 1000), 1)
     rest = round(seconds * 1000 / unit_ms) * unit_ms
-    parts = []
+    parts: list[str] = []
     for name, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000)):
         count, rest = divmod(rest, size)
         if count or (parts and rest):

@@ -47,7 +47,7 @@ class Chart {
     }
     if (!isNew) return;
     this.element.on("plotly_relayout", (moved) => this.dragged(moved));
-    this.element.on("plotly_click", ({ points }) => this.clicked(points[0]));
+    this.element.on("plotly_click", (click) => this.clicked(click));
     if (!this.element.classList.contains("whole-run")) this.element.on("plotly_doubleclick", zoomOut);
   }
 
@@ -61,8 +61,8 @@ class Chart {
     zoomTo(...xaxis.range, along("yaxis") ? nodes : {});
   }
 
-  clicked(point) {
-    if (point.data.type === "image") selectAt(this.url("job", { x: point.x, y: point.y }));
+  clicked({ points: [point], xvals, yvals }) {
+    if (!point) selectAt(this.url("job", { x: xvals[0], y: yvals[0] }));
     else if (this.name === "gpu_map") change({ gpu: this.element.layout.meta.gpus[Math.floor(point.y)] });
     else if (point.data.type !== "heatmap" && point.customdata) select(point.customdata);
   }

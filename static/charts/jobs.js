@@ -20,7 +20,7 @@ const panel = new Loader(panelBox, (html) => {
   if (html && opener) panelBox.focus();
 });
 
-// On an image only the server knows which job lies under the pointer.
+// On an image, or beside a thin bar, only the server knows which job is meant.
 const finder = new Loader(document.createElement("div"), (html) => {
   const found = new DOMParser().parseFromString(html, "text/html").querySelector("[data-selected]");
   select(found?.dataset.selected ?? "");

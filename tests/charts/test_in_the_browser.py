@@ -63,6 +63,21 @@ def test_a_click_on_a_bar_opens_its_job_and_escape_closes_it(page):
     expect(panel).to_be_hidden()
 
 
+def test_a_click_on_a_crowded_schedules_image_finds_the_job(page, tmp_path):
+    """3,100 short jobs come first. Then job 9999 has the one node from 4,000 s to 8,000 s."""
+    jobs = [*((n, n, 1) for n in range(1, 3101)), (9999, 4000, 4000)]
+    rows = [f"{job} {submit} -1 {run} 1 -1 -1 1" + " -1" * 10 for job, submit, run in jobs]
+    log = tmp_path / "crowded.swf"
+    log.write_text("\n".join(["; MaxProcs: 1", *rows, ""]))
+    page.locator("input[type=file]").first.set_input_files(log)
+    page.get_by_role("link", name="Set up a run").click()
+    page.get_by_role("button", name="Run", exact=True).click()
+    drawn(page)
+    expect(page.get_by_text("Too many bars")).to_be_visible()
+    page.mouse.click(*point(page, "gantt", 6000, 0.5))
+    expect(page.locator("#job-panel h2")).to_contain_text("Job 9999")
+
+
 def test_the_table_sorts_filters_and_pages_by_keyboard(page):
     open_example(page, "gpus")
     rows = page.locator("#job-table tbody th")
