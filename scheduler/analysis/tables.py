@@ -50,9 +50,9 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
         *outcomes.get_columns(),
     ]
     table = pl.DataFrame(columns).select(JOBS.names()).cast(JOBS)
-    # The clock counts microseconds, so finer digits of a difference are noise. Adding 0 turns -0 into 0.
+    # The clock counts microseconds, so finer digits of a difference are noise, and so is the sign of -0.
     lengths = pl.col("wait_s", "run_s", "turnaround_s", "lateness_s", "lost_s", "recorded_wait_s").round(6)
-    return table.with_columns(lengths + 0.0, pl.col("energy_j").round_sig_figs(DIGITS))
+    return table.with_columns(lengths.replace(-0.0, 0.0), pl.col("energy_j").round_sig_figs(DIGITS))
 
 
 def usage_table(history: History) -> pl.DataFrame:

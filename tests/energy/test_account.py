@@ -3,7 +3,8 @@ from msgspec.structs import replace
 
 from scheduler.analysis.breakdown import energy_by
 from scheduler.model.site import Cooling, Fans, Group, Node, PowerState, Processor, PState, Site
-from scheduler.model.workload import Phase, Tasks
+from scheduler.model.workload import Phase, Tasks, Workload
+from scheduler.simulation import simulate
 from tests.analysis.handmade import CARD, CHIP, Plan, job, node
 
 
@@ -101,6 +102,13 @@ def test_a_gpus_draw_goes_to_its_holders_and_that_of_a_free_one_to_idle():
     )
     assert (result.summary["gpu_energy_j"], result.summary["idle_energy_j"]) == pytest.approx((2100, 500))
     assert (result.summary["gpu_utilization"], result.summary["gpu_load"]) == pytest.approx((0.375, 0.275))
+
+
+def test_a_simulated_job_after_a_wake_up_runs_as_long_as_one_before_it():
+    workload = Workload((job("a", tasks=4), job("b", submit_s=45, tasks=4)))
+    result = simulate(workload, Site((node(),)), policy="fcfs", settings={"power_down_after": 0})
+    assert result.jobs.select("start_s", "run_s", "energy_j").rows() == [(0, 10, 2000), (65, 10, 2000)]
+    assert result.summary["energy_j"] == 4000 + 5 * 110 + 30 * 10 + 20 * 150
 
 
 def test_cooling_is_kept_apart_from_the_equipments_energy_but_is_paid_for():
