@@ -10,9 +10,7 @@ from scheduler.model import units
 
 register = template.Library()
 register.filter("duration", units.duration)
-register.filter("power", units.power)
 register.filter("energy", units.energy)
-register.filter("memory", units.memory)
 
 
 @register.simple_tag
