@@ -2,40 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from scheduler.model.site import ON, Gpu, Group, Node, PowerState, Site, Transition
+from scheduler.hardware.catalogue import card_for, on_and_off
+from scheduler.model.site import Gpu, Group, Node, Site
 
 CORE_IDLE_W, CORE_PEAK_W = 1.1, 5.8
-# As multiples of the idle draw.
-OFF_DRAW, BOOT_DRAW, SHUTDOWN_DRAW = 0.1, 1.32, 1.07
-BOOT_S, SHUTDOWN_S = 152, 6
 GPU_IDLE_SHARE = 0.15  # Of the peak draw, where only that is known.
 GPU_BASE_C, GPU_RISE_C, GPU_LAG_S = 44.0, 26.0, 22.0  # The rise is that at peak draw.
-
-
-class _Card(NamedTuple):
-    memory_gb: float
-    peak_w: float
-    idle_w: float | None = None
-
-
-# The first entry whose words are all in the model's name applies.
-_CARDS = {
-    "h200": _Card(141, 700, 78),
-    "h100 pcie": _Card(80, 350, 52),
-    "h100": _Card(80, 700, 70),
-    "a100 sxm": _Card(80, 400, 62),
-    "a100": _Card(40, 250, 35),
-    "v100": _Card(32, 300, 42),
-    "p100": _Card(16, 250),
-    "l40s": _Card(48, 350),
-    "l4": _Card(24, 72),
-    "t4": _Card(16, 70),
-}
-_ANY_CARD = _CARDS["a100"]
 
 
 def fill(site: Site) -> tuple[Site, tuple[str, ...], list[str]]:
@@ -94,27 +69,11 @@ def _filled(children: tuple[Group | Node, ...], bare: bool) -> tuple[Group | Nod
 
 def _node(node: Node) -> Node:
     idle = CORE_IDLE_W * node.cores
-    states = (
-        PowerState(ON, idle, (Transition("OFF", SHUTDOWN_S, SHUTDOWN_DRAW * idle),)),
-        PowerState("OFF", OFF_DRAW * idle, (Transition(ON, BOOT_S, BOOT_DRAW * idle),)),
-    )
-    return replace(node, curve_w=(idle, CORE_PEAK_W * node.cores), states=node.states or states)
-
-
-def _card(model: str) -> _Card:
-    # No digit may follow a word, or an L40S would pass for an L4, and a T400 for a T4.
-    return next(
-        (
-            card
-            for words, card in _CARDS.items()
-            if all(re.search(word + r"(?!\d)" * word[-1].isdigit(), model, re.I) for word in words.split())
-        ),
-        _ANY_CARD,
-    )
+    return replace(node, curve_w=(idle, CORE_PEAK_W * node.cores), states=node.states or on_and_off(idle))
 
 
 def _gpu(gpu: Gpu) -> Gpu:
-    card = _card(gpu.model)
+    card = card_for(gpu.model)
     peak = max(card.peak_w, gpu.idle_w or 0) if gpu.peak_w is None else gpu.peak_w
     idle = card.idle_w if card.idle_w and gpu.peak_w is None else GPU_IDLE_SHARE * peak
     named = re.search(r"(?<!\d)(\d{1,3}) ?GB", gpu.model, re.I)

@@ -1,0 +1,1 @@
+"""Hardware as people describe it: a catalogue, the fields of a site, and how two sites differ."""
