@@ -37,8 +37,10 @@ ALLOWED_HOSTS = addresses.allowed_hosts(env.str("RACKCAST_HOST", "127.0.0.1"), P
 
 INSTALLED_APPS = [
     "dashboard.accounts",
+    "dashboard.editor",
     "dashboard.library",
     "dashboard.runs",
+    "dashboard.telemetry",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -3,7 +3,6 @@
 from django.urls import include, path
 
 from dashboard.accounts.views import sign_in
-from dashboard.editor import source
 from dashboard.runs import start
 from dashboard.runs.urls import owned, viewable
 
@@ -12,7 +11,7 @@ urlpatterns = [
     path("sign-in/<token>", sign_in, name="sign-in"),
     path("examples/<slug>/run", start.example, name="example"),
     path("", include("dashboard.library.urls")),
-    path("library/<key>/source", source.edit, name="source"),
+    path("", include("dashboard.editor.urls")),
     path("runs/", include((owned, "runs"))),
     path("s/<key>/", include((viewable, "shared"))),
 ]

@@ -5,8 +5,10 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from dashboard.accounts.models import User
+from dashboard.editor.models import Draft
 from dashboard.library.models import Item, Version
 from dashboard.runs.models import Run
+from dashboard.telemetry.models import GpuType
 
 
 def user(request: HttpRequest) -> User:
@@ -28,6 +30,10 @@ def runs(request: HttpRequest) -> QuerySet[Run]:
     return Run.objects.filter(owner=user(request))
 
 
+def gpu_types(request: HttpRequest) -> QuerySet[GpuType]:
+    return GpuType.objects.filter(owner=user(request))
+
+
 def viewable_item(request: HttpRequest, key: str) -> Item:
     return get_object_or_404(items(request), pk=key)
 
@@ -35,6 +41,14 @@ def viewable_item(request: HttpRequest, key: str) -> Item:
 def editable_item(request: HttpRequest, key: str) -> Item:
     """Whoever may see an item may change it; views still say which of the two they need."""
     return viewable_item(request, key)
+
+
+def drafts(request: HttpRequest) -> QuerySet[Draft]:
+    return Draft.objects.filter(owner=user(request)).exclude(item__listed=False)
+
+
+def editable_draft(request: HttpRequest, key: str, kind: str | None = None) -> Draft:
+    return get_object_or_404(drafts(request), pk=key, **({"kind": kind} if kind else {}))
 
 
 def viewable_run(request: HttpRequest, key: str) -> Run:

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from dashboard import pages
 from dashboard.accounts import gate
+from dashboard.editor.models import UNSAVED
 from dashboard.library import store
 from scheduler import formats
 
@@ -15,7 +16,8 @@ from scheduler import formats
 @require_safe
 def index(request: HttpRequest, kind: str) -> HttpResponse:
     items = gate.items(request).filter(kind=kind).prefetch_related("versions")
-    return render(request, "library/list.html", {"section": kind, **pages.listing(request, items, "name")})
+    context = {"section": kind, "drafts": gate.drafts(request).filter(UNSAVED, kind=kind)}
+    return render(request, "library/list.html", context | pages.listing(request, items, "name"))
 
 
 @require_safe
@@ -26,8 +28,11 @@ def item(request: HttpRequest, key: str) -> HttpResponse:
         "section": item.kind,
         "item": item,
         "version": version,
+        "drafts": gate.drafts(request).filter(UNSAVED, item=item),
         "writers": formats.writers_for(store.model(version)),
-        "runs": gate.runs(request).filter(**{f"{item.kind}__item": item})[:10],
+        "runs": []
+        if item.kind == "telemetry"
+        else gate.runs(request).filter(**{f"{item.kind}__item": item})[:10],
     }
     return render(request, "library/item.html", context)
 

@@ -1,25 +1,18 @@
-// Ace in place of the text area, with the server's error marked on its line.
+// The source view: Ace, with the server's error marked on its line. Text is kept as it is typed.
 
-const source = document.getElementById("source");
+import { ask, onChange, send, sentence, state } from "./draft.js";
 
-function markError(editor, { line, cause }) {
-  const row = Number(line) - 1;
-  editor.session.setAnnotations([{ row, text: cause, type: "error" }]);
-  const marker = editor.session.addMarker(new ace.Range(row, 0, row, 1), "error-line", "fullLine", true);
-  editor.session.once("change", () => editor.session.removeMarker(marker));
-  editor.resize(true);
-  editor.gotoLine(row + 1);
-  editor.scrollToLine(row, true);
-}
+const $ = (id) => document.getElementById(id);
+const PAUSE_MS = 500;
+let loading, editor, shown, marker, timer;
+let filling = false;
+let latest = 0;
 
-function start() {
-  const host = document.createElement("div");
-  source.after(host);
-  source.hidden = true;
-  const editor = ace.edit(host, {
+async function loadAce() {
+  const script = Object.assign(document.createElement("script"), { src: $("source").dataset.ace });
+  await new Promise((loaded) => (document.head.appendChild(script).onload = loaded));
+  editor = ace.edit("source-text", {
     useWorker: false, // It would need a looser content security policy, and the server checks the text anyway.
-    mode: `ace/mode/${source.dataset.mode}`,
-    value: source.value,
     showPrintMargin: false,
     enableKeyboardAccessibility: true,
     textInputAriaLabel: "Source",
@@ -27,21 +20,93 @@ function start() {
   const dark = matchMedia("(prefers-color-scheme: dark)");
   dark.onchange = () => editor.setTheme(`ace/theme/${dark.matches ? "github_dark" : "github_light_default"}`);
   dark.onchange();
-  editor.commands.addCommand({
-    name: "save",
-    bindKey: { win: "Ctrl-S", mac: "Command-S" },
-    exec: () => source.form.requestSubmit(),
+  editor.commands.addCommand({ name: "apply", bindKey: { win: "Ctrl-Enter", mac: "Command-Enter" }, exec: settle });
+  editor.session.on("change", () => {
+    if (filling) return;
+    clearTimeout(timer);
+    timer = setTimeout(keep, PAUSE_MS);
+    showButtons();
   });
-  if (source.dataset.line) markError(editor, source.dataset);
-  editor.focus();
-
-  let unsaved = "cause" in source.dataset;
-  editor.session.on("change", () => (unsaved = true));
-  source.form.addEventListener("submit", () => {
-    source.value = editor.getValue();
-    unsaved = false;
-  });
-  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 }
 
-if (source) start();
+function showButtons() {
+  $("source-apply").disabled = $("source-revert").disabled = !(timer || state.typed);
+}
+
+function mark({ error, file, line }, reveal) {
+  const here = line && file === shown.files?.[shown.file];
+  const place = [!here && file, line && `line ${line}`].filter(Boolean).join(", ");
+  $("source-error").hidden = !error;
+  $("source-error").textContent = error ? sentence(place ? `${place}: ${error}` : error) : "";
+  editor.session.removeMarker(marker);
+  editor.session.setAnnotations(here ? [{ row: line - 1, text: error, type: "error" }] : []);
+  if (here) marker = editor.session.addMarker(new ace.Range(line - 1, 0, line - 1, 1), "error-line", "fullLine", true);
+  if (here && reveal) editor.scrollToLine(line - 1, true);
+}
+
+async function keep(reveal) {
+  clearTimeout(timer);
+  timer = null;
+  const { view, file, step } = shown;
+  const answer = await send("source/keep", { view, file, step, text: editor.getValue() });
+  mark(answer, reveal);
+  return !answer.error;
+}
+
+/** Applies the typed text, if there is any. False if it has an error. */
+export async function settle() {
+  if (!editor || !(timer || state.typed)) return true;
+  if (!(await keep(true))) return false;
+  const answer = await send("source/apply");
+  mark(answer, true);
+  return !answer.error;
+}
+
+function viewButton([view, title]) {
+  const button = Object.assign(document.createElement("button"), { className: "button small", textContent: title });
+  button.ariaPressed = view === shown.view;
+  button.onclick = async () => (await settle()) && load({ view });
+  return button;
+}
+
+async function load(choice = { view: shown?.view, file: shown?.file }) {
+  const mine = ++latest;
+  const [answer] = await Promise.all([ask("source", choice), (loading ??= loadAce())]);
+  if (mine !== latest || timer) return;
+  shown = answer;
+  const { views = {}, files = [], losses = [], text = "", unavailable = answer.error } = answer;
+  $("source-views").replaceChildren(...Object.entries(views).map(viewButton));
+  $("source-file").replaceChildren(...files.map((name, index) => new Option(name, index, false, index === answer.file)));
+  $("source-file").hidden = files.length < 2;
+  $("source-losses").hidden = !losses.length;
+  const items = losses.map((textContent) => Object.assign(document.createElement("li"), { textContent }));
+  $("source-losses").lastElementChild.replaceChildren(...items);
+  $("source-unavailable").textContent = unavailable ? sentence(unavailable) : "";
+  $("source-unavailable").hidden = !unavailable;
+  $("source-text").hidden = Boolean(unavailable);
+  filling = true;
+  if (text !== editor.getValue()) editor.session.setValue(text);
+  filling = false;
+  editor.session.setMode(`ace/mode/${answer.mode ?? "ini"}`);
+  editor.resize(true);
+  if (state.typed && !unavailable) keep(true);
+  else mark({});
+}
+
+$("source").addEventListener("view:shown", () => load());
+onChange(() => $("source").hidden || load());
+document.addEventListener("draft:state", showButtons);
+showButtons();
+$("source-apply").onclick = settle;
+$("source-revert").onclick = async () => {
+  clearTimeout(timer);
+  timer = null;
+  await send("source/revert");
+  load();
+};
+$("source-file").onchange = async ({ target }) => {
+  const file = Number(target.value);
+  if (await settle()) load({ view: shown.view, file });
+  else target.value = shown.file;
+};
+addEventListener("beforeunload", (event) => timer && event.preventDefault());

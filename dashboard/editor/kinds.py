@@ -1,0 +1,26 @@
+"""What each kind of item adds to the editor. A tariff adds nothing: it has only the source view."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+
+from dashboard.editor.models import Draft
+from scheduler.editing.patches import Model
+from scheduler.model.workload import Workload
+
+
+@dataclass(frozen=True)
+class Editor:
+    template: str = "editor/shell.html"
+    blank: Callable[[], Model] | None = None
+    context: Callable[[HttpRequest, Draft], dict[str, Any]] = lambda request, draft: {}
+    difference: Callable[[Any, Any], list[str]] = lambda old, new: []  # In sentences.
+
+
+EDITORS = {
+    "workload": Editor(blank=lambda: Workload(())),
+    "site": Editor(),
+    "tariff": Editor(),
+}

@@ -1,0 +1,75 @@
+"""How an open editor talks to its draft: JSON both ways, naming the step that the tab shows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar
+
+import msgspec
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+
+from dashboard import pages
+from dashboard.accounts import gate
+from dashboard.editor import drafts
+from dashboard.editor.models import Draft
+from scheduler.editing.patches import Model
+from scheduler.model.errors import InputError
+
+T = TypeVar("T")
+
+
+class _Envelope(msgspec.Struct):
+    at: int
+
+
+@dataclass
+class Tab:
+    request: HttpRequest
+    draft: Draft
+    at: int
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def model(self) -> Any:
+        """As this tab shows it."""
+        return drafts.model(self.draft, self.at)
+
+    def body(self, shape: type[T]) -> T:
+        return _decoded(self.request, shape)
+
+    def change(self, label: str, model: Model) -> None:
+        """One step, which Undo names by its label."""
+        self.notices.append(drafts.change(self.draft, self.at, label, model))
+        self.at = self.draft.head
+
+
+def _decoded(request: HttpRequest, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(request.body, type=shape)
+    except msgspec.DecodeError as error:
+        raise InputError(f"the request is not understood: {error}") from None
+
+
+def endpoint(
+    kind: str | None = None,
+) -> Callable[[Callable[[Tab], dict[str, Any] | None]], Callable[[HttpRequest, str], HttpResponse]]:
+    """Makes a view of a function of a Tab. An InputError becomes a 422 with its cause and place."""
+
+    def decorate(act: Callable[[Tab], dict[str, Any] | None]) -> Callable[[HttpRequest, str], HttpResponse]:
+        @require_POST
+        @wraps(act)
+        def view(request: HttpRequest, key: str) -> HttpResponse:
+            tab = Tab(request, gate.editable_draft(request, key, kind), 0)
+            try:
+                tab.at = _decoded(request, _Envelope).at
+                answer, status = act(tab) or {}, 200
+            except InputError as error:
+                place = {"field": error.field, "file": error.file, "line": error.line}
+                answer, status = {"error": error.cause, **place}, pages.UNPROCESSABLE
+            answer |= {"state": drafts.state(tab.draft), "notice": " ".join(filter(None, tab.notices))}
+            return HttpResponse(msgspec.json.encode(answer), "application/json", status)
+
+        return view
+
+    return decorate

@@ -1,0 +1,1 @@
+"""Changing workloads and sites, and telling how two of them differ."""
