@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "dashboard.editor",
     "dashboard.library",
     "dashboard.runs",
+    "dashboard.studies",
     "dashboard.telemetry",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -19,7 +19,12 @@ class Inputs(NamedTuple):
 
 def load(*paths: str | PathLike[str]) -> Inputs:
     """Read files of any known format. Several workloads become one."""
-    imported = formats.read_paths(paths)
+    found = formats.read_paths(paths)
+    imported = [item for item in found if item.kind != "telemetry"]
+    for item in found:
+        if not any(item.sources[0] in other.sources for other in imported):
+            cause = "this is GPU telemetry, not a workload, site or tariff; upload it to the dashboard"
+            raise InputError(cause, file=item.sources[0].name)
     for kind in ("site", "tariff"):
         if len(names := [item.name for item in imported if item.kind == kind]) > 1:
             raise InputError(f"{names[0]} and {names[1]} are both a {kind}; give one")

@@ -8,6 +8,7 @@ from dashboard.accounts.models import User
 from dashboard.editor.models import Draft
 from dashboard.library.models import Item, Version
 from dashboard.runs.models import Run
+from dashboard.studies.models import Study
 from dashboard.telemetry.models import GpuType
 
 
@@ -27,6 +28,7 @@ def versions(request: HttpRequest) -> QuerySet[Version]:
 
 
 def runs(request: HttpRequest) -> QuerySet[Run]:
+    """Also those that only studies hold, which are not `listed`."""
     return Run.objects.filter(owner=user(request))
 
 
@@ -53,8 +55,25 @@ def editable_draft(request: HttpRequest, key: str, kind: str | None = None) -> D
 
 def viewable_run(request: HttpRequest, key: str) -> Run:
     """`key` is a run's id, for its owner, or a share token, for anyone."""
-    return Run.objects.filter(shares__token=key).first() or editable_run(request, key)
+    return Run.objects.filter(token=key).first() or editable_run(request, key)
 
 
 def editable_run(request: HttpRequest, key: str) -> Run:
     return get_object_or_404(runs(request), pk=key)
+
+
+def studies(request: HttpRequest) -> QuerySet[Study]:
+    return Study.objects.filter(owner=user(request))
+
+
+def shared_study(key: str) -> Study | None:
+    return Study.objects.filter(token=key).first()
+
+
+def viewable_study(request: HttpRequest, key: str) -> Study:
+    """As for a run. A study's token opens what the study shows of its runs, and not their own pages."""
+    return shared_study(key) or editable_study(request, key)
+
+
+def editable_study(request: HttpRequest, key: str) -> Study:
+    return get_object_or_404(studies(request), pk=key)

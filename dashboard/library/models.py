@@ -15,6 +15,7 @@ class Kind(models.TextChoices):
     WORKLOAD = "workload"
     SITE = "site"
     TARIFF = "tariff"
+    TELEMETRY = "telemetry"
 
 
 class Item(models.Model):
@@ -77,7 +78,7 @@ class Version(models.Model):
         """What it holds, as (label, number) to show."""
         return [
             (label + "s" * (count != 1), f"{count:,}")
-            for label in ("job", "node", "core", "GPU", "rate")
+            for label in ("job", "node", "core", "GPU", "rate", "sample")
             if (count := self.facts.get(f"{label.lower()}s"))
         ]
 

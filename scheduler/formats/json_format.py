@@ -15,10 +15,11 @@ from scheduler.formats.source import Document
 from scheduler.model.errors import InputError
 from scheduler.model.site import Group, Site
 from scheduler.model.tariff import Tariff
+from scheduler.model.telemetry import Telemetry
 from scheduler.model.workload import After, Job, Tasks, Workload
 
 VERSION = 1
-_ROWS = ("jobs", "rates")  # Written last, one a line.
+_ROWS = ("jobs", "rates", "gpus")  # Written last, one a line.
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -31,6 +32,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     workload: Workload | None = None
     site: Site | None = None
     tariff: Tariff | None = None
+    telemetry: Telemetry | None = None
 
 
 def dumps(model: Model) -> bytes:
@@ -65,9 +67,9 @@ def loads(data: bytes) -> Model:
         raise InputError("JSON must be saved as UTF-8") from None
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
-    models = [model for model in (file.workload, file.site, file.tariff) if model is not None]
+    models = [model for model in (file.workload, file.site, file.tariff, file.telemetry) if model is not None]
     if len(models) != 1:
-        raise InputError('the file needs exactly one of "workload", "site" and "tariff"', line=1)
+        raise InputError('the file needs exactly one of "workload", "site", "tariff" and "telemetry"', line=1)
     if file.workload is not None:
         _share_tasks(file.workload)
     return models[0]

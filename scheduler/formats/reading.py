@@ -4,16 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from msgspec.structs import force_setattr
 
 from scheduler.formats.batch import Batch
 from scheduler.formats.registry import FORMATS, Format, Model
 from scheduler.formats.source import Document, Source, base_name
+from scheduler.formats.telemetry import gpu_status
 from scheduler.model.errors import InputError
 from scheduler.model.site import Site
+from scheduler.model.telemetry import Telemetry
 from scheduler.model.workload import Workload
+
+Kind = Literal["workload", "site", "tariff", "telemetry"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Imported:
     """A model, and the report of how it was read."""
 
     name: str
-    kind: Literal["workload", "site", "tariff"]
+    kind: Kind
     format: str
     model: Model
     notes: list[str]
@@ -35,6 +39,9 @@ class Imported:
             site = self.model.site
         elif isinstance(self.model, Site):
             site = self.model
+        elif isinstance(self.model, Telemetry):
+            facts |= {"gpus": len(self.model.gpus), "samples": self.model.samples}
+            site = None
         else:
             facts["rates"] = len(self.model.rates)
             site = None
@@ -60,7 +67,15 @@ def _read(batch: Batch) -> list[Imported]:
         for document in batch.unused(format.name):
             if document not in batch.used:
                 imports[document] = _import(document, format, batch)
-    return [imports[document] for document in given if document in imports]
+    return [imports[document] for document in given if document in imports] + _gpu_readings(batch)
+
+
+def _gpu_readings(batch: Batch) -> list[Imported]:
+    """pbsnodes describes a site, and may also hold readings of its GPUs."""
+    snapshots = [document for document, format in batch.formats.items() if format.name == "pbsnodes"]
+    batch.begin()
+    log = gpu_status.read(snapshots, batch)
+    return [_imported(log, snapshots[0], batch.formats[snapshots[0]], batch)] if log else []
 
 
 def _import(document: Document, format: Format, batch: Batch) -> Imported:
@@ -70,6 +85,10 @@ def _import(document: Document, format: Format, batch: Batch) -> Imported:
         model: Model = format.load().read(document, batch)
     except InputError as error:
         raise error.at(document.name) from None
+    return _imported(model, document, format, batch)
+
+
+def _imported(model: Model, document: Document, format: Format, batch: Batch) -> Imported:
     if not model.name:
         force_setattr(model, "name", document.stem)  # A copy would check every job again.
     for stray in batch.strays:
@@ -80,7 +99,7 @@ def _import(document: Document, format: Format, batch: Batch) -> Imported:
     sources = [Source(taken.name.removesuffix(".gz"), taken.data) for taken in dict.fromkeys(batch.taken)]
     return Imported(
         model.name,
-        "workload" if isinstance(model, Workload) else "site" if isinstance(model, Site) else "tariff",
+        cast(Kind, type(model).__name__.lower()),
         format.name,
         model,
         batch.report.notes(),

@@ -7,14 +7,16 @@ import re
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
+from typing import get_args
 
 from scheduler.formats.source import Document
 from scheduler.model.errors import InputError
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
+from scheduler.model.telemetry import Telemetry
 from scheduler.model.workload import Workload
 
-Model = Workload | Site | Tariff
+Model = Workload | Site | Tariff | Telemetry
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ _SWF = (
 _COLUMNS = _LINE + r"(?:-?\d[\d.]*+[ \t]++){8}\S++[ \t]++\d++[ \t]*(?:\r|$)"
 _NEAR = r"[^\r\n]{0,300}?"
 _TARIFF = _LINE + rf"(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t]){_NEAR}(?:price|co2|co₂|carbon)"
+_SMI_FIELDS = r"utilization\.(?:gpu|memory)|power\.draw|temperature\.gpu|memory\.used|fan\.speed|ecc\.errors"
+_SMI = rf"(?:^|[\r,;\t])[ \ufeff\"]*+(?:{_SMI_FIELDS})|\A\d{{4}}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{{3}},"
+_DMON = _LINE + r"#[ \t]*(?:(?:date|time)[ \t,]+){0,2}gpu[ \t,]+(?:pwr|sm|fb|sbecc)\b"
+_DCGM = _LINE + r"DCGM_FI_\w+[ \t]*\{"
 _LWF = ("lease-workload", "site")
 
 # Tried in this order. Formats that take in other files come before the formats of those files.
@@ -48,9 +54,10 @@ FORMATS = (
     Format("lwf", "LWF", "lwf", roots=_LWF, writes=(Workload, Site), suffix=".lwf"),
     Format("lwf-annotations", "Haizea annotations", "lwf.annotations", roots=("lease-annotations",)),
     Format("dcworms", "DCworms XML", "dcworms", roots=("environment",), writes=(Site,), suffix=".xml"),
-    Format(
-        "json", "JSON", "json_format", pattern=r"\A\s*\{", writes=(Workload, Site, Tariff), suffix=".json"
-    ),
+    Format("json", "JSON", "json_format", pattern=r"\A\s*\{", writes=get_args(Model), suffix=".json"),
+    Format("nvidia-smi", "nvidia-smi CSV", "telemetry.smi", pattern=_SMI),
+    Format("dmon", "nvidia-smi dmon", "telemetry.dmon", pattern=_DMON),
+    Format("dcgm", "DCGM", "telemetry.dcgm", pattern=_DCGM),
     Format("swf", "SWF", "swf", pattern=_SWF, writes=(Workload,), suffix=".swf"),
     Format("lwf-columns", "ten-column LWF", "lwf_columns", pattern=_COLUMNS),
     Format("tariff", "tariff CSV", "tariff_csv", pattern=_TARIFF, writes=(Tariff,), suffix=".csv"),

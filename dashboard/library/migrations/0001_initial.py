@@ -27,7 +27,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("workload", "Workload"), ("site", "Site"), ("tariff", "Tariff")],
+                        choices=[
+                            ("workload", "Workload"),
+                            ("site", "Site"),
+                            ("tariff", "Tariff"),
+                            ("telemetry", "Telemetry"),
+                        ],
                         max_length=16,
                     ),
                 ),

@@ -1,0 +1,48 @@
+import dashboard.records
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="GpuType",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=dashboard.records.new_id, max_length=12, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("model", models.CharField(max_length=200)),
+                ("memory_mb", models.FloatField(null=True)),
+                ("idle_w", models.FloatField()),
+                ("peak_w", models.FloatField()),
+                ("base_c", models.FloatField(null=True)),
+                ("c_per_w", models.FloatField(null=True)),
+                ("lag_s", models.FloatField(null=True)),
+                ("error_w", models.FloatField(null=True)),
+                ("error_c", models.FloatField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="gpu_types",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-created_at"],
+            },
+        ),
+    ]

@@ -1,0 +1,36 @@
+"""A GPU's figures as fitted to a log. A site copies them, so deleting a type changes no site."""
+
+from django.conf import settings
+from django.db import models
+
+from dashboard import records
+from dashboard.library.models import NAME_LENGTH
+from scheduler.model.site import Gpu
+
+FIGURES = ("model", "memory_mb", "idle_w", "peak_w", "base_c", "c_per_w", "lag_s")
+
+
+class GpuType(models.Model):
+    id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="gpu_types")
+    name = models.CharField(max_length=NAME_LENGTH)
+    model = models.CharField(max_length=NAME_LENGTH)  # What jobs ask for.
+    memory_mb = models.FloatField(null=True)
+    idle_w = models.FloatField()
+    peak_w = models.FloatField()
+    base_c = models.FloatField(null=True)
+    c_per_w = models.FloatField(null=True)
+    lag_s = models.FloatField(null=True)
+    # Root mean square errors, on the part of the log that the fit did not see.
+    error_w = models.FloatField(null=True)
+    error_c = models.FloatField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def gpu(self, count: int = 1) -> Gpu:
+        return Gpu(count, **{name: getattr(self, name) for name in FIGURES})

@@ -1,0 +1,1 @@
+"""Measured GPU metrics, as the tools of a cluster print them."""

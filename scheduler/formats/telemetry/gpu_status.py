@@ -1,0 +1,60 @@
+"""The readings in the `gpu_status` of pbsnodes, as text or XML. The nodes themselves are read as a site."""
+
+import html
+import re
+from collections.abc import Sequence
+
+from scheduler.formats.batch import Batch
+from scheduler.formats.source import Document
+from scheduler.formats.telemetry.samples import Samples, reading, unix_time
+from scheduler.model.errors import InputError
+from scheduler.model.telemetry import Telemetry
+
+_KEYS = {
+    "gpu_fan_speed": "fan",
+    "gpu_memory_total": "mem",
+    "gpu_memory_used": "usedmem",
+    "gpu_utilization": "util",
+    "gpu_memory_utilization": "memutil",
+    "gpu_ecc_mode": "ecc",
+    "gpu_single_bit_ecc_errors": "ecc1err",
+    "gpu_double_bit_ecc_errors": "ecc2err",
+    "gpu_temperature": "temp",
+}
+_HELD = {"unallocated": 0.0, "shared": 100.0, "exclusive": 100.0}
+# A node's name, or the status of the node last named.
+_TEXT = re.compile(r"^[ \t]*+(?:([^\s=]++)[ \t]*+$|gpu_status[ \t]*=(.*))", re.M | re.I)
+_XML = re.compile(r"<name>([^<]*+)</name>|<gpu_status>([^<]*+)</gpu_status>", re.I)
+_GPU = re.compile(r"gpu\[(\d{1,9})\]\s*=([^,]*)", re.I)
+_TIME = re.compile(r"timestamp\s*=([^,;]*)", re.I)
+
+
+def read(documents: Sequence[Document], batch: Batch) -> Telemetry | None:
+    """All snapshots as one log, if any has a reading."""
+    samples = Samples(batch.report)
+    for document in documents:
+        batch.take(document)
+        with batch.inside(document):
+            text = "\n".join(document.text(batch.report).splitlines())
+            node, line, at = "", 1, 0
+            for found in (_XML if document.root else _TEXT).finditer(text):
+                line, at = line + text.count("\n", at, found.start()), found.start()
+                node = html.unescape(found[1] or node).strip()
+                try:
+                    _status(node, found[2] or "", samples, line)
+                except InputError as error:
+                    raise error.at(line=line) from None
+    return samples.finish() if samples else None
+
+
+def _status(node: str, status: str, samples: Samples, line: int) -> None:
+    for index, fields in _GPU.findall(status):
+        pairs = {
+            key.strip().lower(): value for key, _, value in (f.partition("=") for f in fields.split(";"))
+        }
+        readings = {metric: reading(pairs[key], key) for key, metric in _KEYS.items() if key in pairs}
+        if any(value is not None for value in readings.values()):
+            readings["allocated"] = _HELD.get(pairs.get("gpu_state", "").strip().lower())
+            stamp = _TIME.search(status)
+            time = unix_time(stamp[1].strip()) if stamp else None
+            samples.add(node, int(index), pairs.get("gpu_product_name", "").strip(), time, readings, line)
