@@ -2,6 +2,7 @@
 
 from scheduler.formats import json_format
 from scheduler.formats.merging import merge
+from scheduler.formats.pseudonyms import with_pseudonyms
 from scheduler.formats.reading import Imported, read, read_paths
 from scheduler.formats.source import Source, decode
 from scheduler.formats.writing import Written, write, writers_for
@@ -15,6 +16,7 @@ __all__ = [
     "merge",
     "read",
     "read_paths",
+    "with_pseudonyms",
     "write",
     "writers_for",
 ]

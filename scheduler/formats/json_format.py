@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import force_setattr
@@ -18,6 +19,7 @@ from scheduler.model.tariff import Tariff
 from scheduler.model.telemetry import Telemetry
 from scheduler.model.workload import After, Job, Tasks, Workload
 
+Shape = TypeVar("Shape")
 VERSION = 1
 _ROWS = ("jobs", "rates", "gpus")  # Written last, one a line.
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
@@ -49,14 +51,10 @@ def dumps(model: Model) -> bytes:
     return b"".join([*parts[:-1], b"\n}}\n"])
 
 
-def loads(data: bytes) -> Model:
+def decoded(data: bytes, shape: type[Shape]) -> Shape:
+    """JSON of any shape, or an error with its line."""
     try:
-        version = msgspec.json.decode(data, type=_Header).rackcast
-        if version is None:
-            raise InputError('this JSON is not Rackcast\'s, which starts with {"rackcast": 1', line=1)
-        if version != VERSION:
-            raise InputError(f"the file has version {version}; this Rackcast reads version {VERSION}", line=1)
-        file = msgspec.json.decode(data, type=_File)
+        return msgspec.json.decode(data, type=shape)
     except msgspec.ValidationError as error:
         raise _invalid(data, error) from None
     except msgspec.DecodeError as error:
@@ -67,6 +65,19 @@ def loads(data: bytes) -> Model:
         raise InputError("JSON must be saved as UTF-8") from None
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
+
+
+def line_at(data: bytes, steps: list[str | int]) -> int:
+    return _locate(data, steps)[1]
+
+
+def loads(data: bytes) -> Model:
+    version = decoded(data, _Header).rackcast
+    if version is None:
+        raise InputError('this JSON is neither Batsim\'s nor ours, which starts with {"rackcast": 1', line=1)
+    if version != VERSION:
+        raise InputError(f"the file has version {version}; this Rackcast reads version {VERSION}", line=1)
+    file = decoded(data, _File)
     models = [model for model in (file.workload, file.site, file.tariff, file.telemetry) if model is not None]
     if len(models) != 1:
         raise InputError('the file needs exactly one of "workload", "site", "tariff" and "telemetry"', line=1)
@@ -113,9 +124,9 @@ def _invalid(data: bytes, error: msgspec.ValidationError) -> InputError:
     field = error.__cause__.field if isinstance(error.__cause__, InputError) else None
     if steps == ["workload"] and field in ("id", "after"):
         jobs = msgspec.json.decode(_locate(data, ["workload", "jobs"])[0], type=list[Job])
-        assemble(jobs, lambda index: (None, _locate(data, ["workload", "jobs", index])[1]))
+        assemble(jobs, lambda index: (None, line_at(data, ["workload", "jobs", index])))
     unknown = re.search(r"unknown field `(.*)`", cause)
-    line = _locate(data, [*steps, unknown[1] if unknown else field or ""])[1]
+    line = line_at(data, [*steps, unknown[1] if unknown else field or ""])
     return InputError(f"{cause} (at {path.strip('.`')})" if path else cause, line=line, field=field)
 
 

@@ -55,9 +55,17 @@ def read(sources: Sequence[Source]) -> list[Imported]:
     return _read(Batch(sources, on_disk=False))
 
 
-def read_paths(paths: Iterable[str | PathLike[str]]) -> list[Imported]:
-    """Read files from disk. Those that a Haizea configuration names are found relative to it."""
-    return _read(Batch([Source.load(Path(path)) for path in paths], on_disk=True))
+def read_paths(paths: Iterable[str | PathLike[str]], columns: Iterable[str] = ()) -> list[Imported]:
+    """Read files from disk. Those that a Haizea configuration names are found relative to it.
+
+    `columns` explain the CSV files whose headings are not Rackcast's own.
+    """
+    sources = [Source.load(Path(path)) for path in paths]
+    for text in columns:
+        from scheduler.formats.sheet.mapping import Mapping
+
+        sources.append(Mapping.parse(text).source("--columns"))
+    return _read(Batch(sources, on_disk=True))
 
 
 def _read(batch: Batch) -> list[Imported]:

@@ -40,7 +40,20 @@ _SWF = (
 )
 _COLUMNS = _LINE + r"(?:-?\d[\d.]*+[ \t]++){8}\S++[ \t]++\d++[ \t]*(?:\r|$)"
 _NEAR = r"[^\r\n]{0,300}?"
-_TARIFF = _LINE + rf"(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t]){_NEAR}(?:price|co2|co₂|carbon)"
+_TARIFF = (
+    rf"{_LINE}(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t])(?!{_NEAR}(?:submit|job|cores|[cg]pu))"
+    rf"{_NEAR}(?:price|co2|co₂|carbon)"
+)
+_BATSIM = r'\A\s*\{(?![\s\S]*"rackcast")[\s\S]*?"(?:nb_res|subtime|profiles)"\s*:'
+_FAR = r"[^\r\n]{0,3000}?"
+# With bars, saved again by a spreadsheet, in fixed columns, or without its header.
+_SACCT = _LINE + (
+    rf"(?:(?={_FAR}\bJobID(?:Raw)?\b)(?:(?={_FAR}\|)|(?={_FAR}\b(?:(?:Alloc|Req)(?:TRES|CPUS)|NCPUS)\b)"
+    rf"(?={_FAR}\bSubmit\b)(?={_FAR}\bStart\b)|{_FAR}[\r\n]+-{{5}})|\d+\|{_FAR}\|\d{{4}}-\d\d-\d\dT)"
+)
+_TORQUE = _LINE + r"\d[-\d/.]{7,9}[ T][\d:.]{4,15};[A-Z];[^;\r\n]*+;\w+="
+_PBSNODES = _LINE + r"(?:np|resources_available\.ncpus)[ \t]+=[ \t]+\d"
+_TABLE = _LINE + rf"[^\r\n]{{0,300}}?([,;\t|]){_FAR}[\r\n][\s,;]*+(?={_FAR}\d){_FAR}\1"
 _SMI_FIELDS = r"utilization\.(?:gpu|memory)|power\.draw|temperature\.gpu|memory\.used|fan\.speed|ecc\.errors"
 _SMI = rf"(?:^|[\r,;\t])[ \ufeff\"]*+(?:{_SMI_FIELDS})|\A\d{{4}}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{{3}},"
 _DMON = _LINE + r"#[ \t]*(?:(?:date|time)[ \t,]+){0,2}gpu[ \t,]+(?:pwr|sm|fb|sbecc)\b"
@@ -54,13 +67,21 @@ FORMATS = (
     Format("lwf", "LWF", "lwf", roots=_LWF, writes=(Workload, Site), suffix=".lwf"),
     Format("lwf-annotations", "Haizea annotations", "lwf.annotations", roots=("lease-annotations",)),
     Format("dcworms", "DCworms XML", "dcworms", roots=("environment",), writes=(Site,), suffix=".xml"),
+    Format("pbsnodes", "pbsnodes", "nodes.pbsnodes", roots=("data",), pattern=_PBSNODES),
+    Format("bundle", "Rackcast bundle", "bundle", pattern=r'\A\s*\{\s*"rackcast_bundle"'),
+    Format("batsim", "Batsim JSON", "batsim", pattern=_BATSIM),
     Format("json", "JSON", "json_format", pattern=r"\A\s*\{", writes=get_args(Model), suffix=".json"),
     Format("nvidia-smi", "nvidia-smi CSV", "telemetry.smi", pattern=_SMI),
     Format("dmon", "nvidia-smi dmon", "telemetry.dmon", pattern=_DMON),
     Format("dcgm", "DCGM", "telemetry.dcgm", pattern=_DCGM),
+    Format("slurm-nodes", "Slurm nodes", "nodes.slurm", pattern=_LINE + r"NodeName *= *\S"),
+    Format("sacct", "Slurm sacct", "logs.sacct", pattern=_SACCT),
+    Format("torque", "Torque accounting", "logs.torque", pattern=_TORQUE),
     Format("swf", "SWF", "swf", pattern=_SWF, writes=(Workload,), suffix=".swf"),
     Format("lwf-columns", "ten-column LWF", "lwf_columns", pattern=_COLUMNS),
     Format("tariff", "tariff CSV", "tariff_csv", pattern=_TARIFF, writes=(Tariff,), suffix=".csv"),
+    Format("csv", "CSV", "sheet", pattern=_TABLE, writes=(Workload,), suffix=".csv"),
+    Format("columns", "a CSV's columns", "sheet.mapping", pattern=r"\ARackcast columns "),
 )
 
 _OTHER_KINDS = {

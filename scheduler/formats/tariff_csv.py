@@ -11,7 +11,7 @@ from scheduler.formats.limits import MAX_RATES
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
 from scheduler.formats.table import Table, read_table
-from scheduler.formats.values import DAY_AND_MONTH, dated, moment, quoted, spelled
+from scheduler.formats.values import DAY_AND_MONTH, UNIX_S, dated, day_comes_first, moment, quoted, spelled
 from scheduler.model.errors import InputError
 from scheduler.model.limits import within
 from scheduler.model.tariff import Rate, Tariff
@@ -27,7 +27,6 @@ _HEADINGS = {
     "price": r"price",
     "time": r"^(?!.*\b(?:end|to|until)\b).*(?:time|date|hour|start|from)",
 }
-_UNIX_S = 1e9  # Seconds from here on are dates: this is in 2001.
 
 
 def read(document: Document, batch: Batch) -> Tariff:
@@ -121,11 +120,11 @@ def _times(
         raise InputError("the row has no time", line=table.lines[cells.index("")])
     if _NUMBER.fullmatch(cells[0]) and not DAY_AND_MONTH.match(cells[0]):
         times = [time or 0.0 for time in table.numbers(columns[0])]
-        if min(times) < _UNIX_S:
+        if min(times) < UNIX_S:
             return *_counted(times, table.headings[columns[0]], table.header_line, report), None
     else:
         daily = bool(_CLOCK.fullmatch(cells[0]))
-        day_first = _day_first(cells)
+        day_first = day_comes_first(cells)
         times = []
         for line, cell in zip(table.lines, cells, strict=True):
             try:
@@ -160,14 +159,6 @@ def _counted(times: list[float], heading: str, line: int, report: Report) -> tup
             raise InputError(f"the numbers in {heading} do not look like seconds; {advice}", line=line)
         report.note("Times were read as seconds on the workload's clock")
     return times, None
-
-
-def _day_first(cells: list[str]) -> bool | None:
-    """Any date with a number above 12 settles the order for all."""
-    for date in filter(None, map(DAY_AND_MONTH.match, cells)):
-        if max(int(date[1]), int(date[3])) > 12:
-            return int(date[1]) > 12
-    return None
 
 
 def _time_of_day(cell: str) -> float:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -13,6 +14,8 @@ _ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "IDT": 3, "JST": 9, "KST": 9, "AEST": 
 _ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10}
 _ISO = re.compile(r"(?:19|[2-9]\d)\d\d-\d\d-\d\d[T ]\d\d:\d\d[-+:.\dZ]*")
 DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b")
+UNIX_S = 1e9  # Seconds from here on are dates: this is in 2001.
+_SIZE = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:([kmgtp])i?)?([bw]?)", re.I)
 
 
 def quoted(text: str) -> str:
@@ -35,6 +38,15 @@ def whole(text: str, what: str) -> int:
     if value % 1 or abs(value) > 1e15:
         raise InputError(f"{what} is {quoted(text)}; it must be a whole number of a sensible size")
     return int(value)
+
+
+def megabytes(text: str, what: str, bare: str = "m") -> float:
+    """From `4G`, `512 MiB` or `1000kb`, in steps of 1024. `bare` is the unit of a number that has none."""
+    if not (found := _SIZE.fullmatch(text.strip())) or re.search(r",\d{3}", text):
+        raise InputError(f"{what} is {quoted(text)}, which is not an amount of memory like 512M or 1.5G")
+    prefix = (found[2] or ("b" if found[3] else bare)).lower()
+    word = 8 if found[3].lower() == "w" else 1
+    return float(found[1].replace(",", ".")) * word * 1024.0 ** ("bkmgtp".index(prefix) - 2)
 
 
 def spelled(value: float) -> str:
@@ -74,6 +86,14 @@ def moment(text: str, what: str, *, day_first: bool | None = None) -> float:
     except (ValueError, ArithmeticError):
         pass
     raise InputError(f"{what} is {quoted(text)}, which is not a date; write it like 2025-01-31 14:00:00")
+
+
+def day_comes_first(cells: Iterable[str]) -> bool | None:
+    """Any date with a number above 12 settles the order for all."""
+    for date in filter(None, map(DAY_AND_MONTH.match, cells)):
+        if max(int(date[1]), int(date[3])) > 12:
+            return int(date[1]) > 12
+    return None
 
 
 def dated(unix_s: float) -> datetime:

@@ -1,0 +1,204 @@
+"""Slurm's `sacct --parsable2`, with its columns in any order."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from sys import intern
+
+from scheduler.formats.batch import Batch
+from scheduler.formats.jobs import evenly
+from scheduler.formats.logs.entries import Entry, arrival, workload_of
+from scheduler.formats.nodes.slurm_lists import expand, gpus_in
+from scheduler.formats.report import Report
+from scheduler.formats.source import Document
+from scheduler.formats.table import read_table
+from scheduler.formats.values import UNIX_S, day_comes_first, megabytes, moment, quoted, whole
+from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_JOBS, within
+from scheduler.model.workload import Job, Tasks, Workload
+
+Row = dict[str, str]  # By heading in lower case.
+ADVICE = (
+    "run sacct --allusers --allocations --parsable2 --starttime DATE --format JobID,JobName,User,Group,"
+    "Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,ReqTRES,AllocTRES,NodeList"
+)
+_CPUS = ("alloccpus", "ncpus", "reqcpus")
+_NEEDED = {
+    "Submit": ("submit",),
+    "Start": ("start",),
+    "Elapsed": ("elapsed", "elapsedraw", "end"),
+    "AllocTRES": ("alloctres", "reqtres", *_CPUS),
+}
+_TEXTS = {"user": "user", "queue": "partition", "name": "jobname", "group": "group"}
+_TEXTS |= {"account": "account", "qos": "qos"}
+_UNSET = frozenset(["", "unknown", "none", "none assigned", "unlimited", "partition_limit", "invalid", "n/a"])
+_LENGTH = re.compile(r"(?:(\d{1,6})-)?(?:(\d{1,6}):)?(\d\d?):(\d\d(?:\.\d+)?)")
+_STATED = re.compile(r"sacct\b.*?\s(?:-[a-zA-RT-Z]*S|--start[a-z]*)[ =]*['\"]?(\d{4}-\d\d-\d\d(?:T[\d:]+)?)")
+_PER_CPU = 2**31  # Old versions print the flag for memory a CPU as part of the amount.
+
+
+def read(document: Document, batch: Batch) -> Workload:
+    report = batch.report
+    text = document.text(report).replace("\r\n", "\n").replace("\r", "\n")
+    within("the number of lines", text.count("\n"), 0, 4 * MAX_JOBS)
+    header_line, headings, rows = _table(text)
+    if missing := [name for name, any_of in _NEEDED.items() if not set(any_of) & set(headings)]:
+        raise InputError(f"the log has no column {' or '.join(missing)}; {ADVICE}", line=header_line)
+    if not {"alloctres", "reqtres", "allocgres"} & set(headings):
+        report.note("Without the column AllocTRES, no job has GPUs")
+    if not {"timelimit", "timelimitraw"} & set(headings):
+        report.note("Without the column Timelimit, planning knows each job's real run time")
+    submit = headings.index("submit")
+    reader = _Reader(report, day_comes_first(cells[submit] for _, cells in rows))
+    stated = _STATED.search("\n".join(text.split("\n", header_line)[: header_line - 1]))
+    begin_s = moment(stated[1], "the start of the log") if stated else None
+    return workload_of(reader.entries(headings, rows), report, begin_s)
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(cell.strip().lower() in ("jobid", "jobidraw") for cell in cells)
+
+
+def _table(text: str) -> tuple[int, list[str], list[tuple[int, list[str]]]]:
+    """The line of the header, its headings, and each row with its line."""
+    lines = ((number, line.split("|")) for number, line in enumerate(text.split("\n"), 1))
+    if found := next(((number, cells) for number, cells in lines if _is_header(cells)), None):
+        header_line, header = found
+        rows = [(n, cells) for n, cells in lines if cells != header and any(map(str.strip, cells))]
+    elif table := read_table(text, _is_header):  # It has been through a spreadsheet.
+        header_line, header = table.header_line, table.headings
+        rows = list(zip(table.lines, table.rows, strict=True))
+    else:
+        raise InputError(f"this is sacct's output without its header or without bars; {ADVICE}", line=1)
+    headings = [heading.strip().lower() for heading in header]
+    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#") or len(cells) > 1]
+    for line, cells in rows:
+        if found and len(cells) > len(headings) and "jobname" in headings:  # sacct does not quote a bar.
+            first = headings.index("jobname")
+            name = slice(first, first + len(cells) - len(headings) + 1)
+            cells[name] = ["|".join(cells[name])]
+        if len(cells) != len(headings):
+            cause = f"the row has {len(cells)} cells, and the header {len(headings)}; is it cut short?"
+            raise InputError(cause, line=line)
+    return header_line, headings, rows
+
+
+class _Reader:
+    def __init__(self, report: Report, day_first: bool | None) -> None:
+        self._report, self._day_first = report, day_first
+
+    def entries(self, headings: list[str], rows: list[tuple[int, list[str]]]) -> Iterator[Entry]:
+        for line, cells in rows:
+            row = dict(zip(headings, map(str.strip, cells), strict=True))
+            if "." in _first(row, "jobid", "jobidraw"):
+                self._report.note("Rows for steps were left out: each is part of its job", line)
+                continue
+            try:
+                if entry := self._entry(row, line):
+                    yield entry
+            except InputError as error:
+                raise error.at(line=line) from None
+
+    def _entry(self, row: Row, line: int) -> Entry | None:
+        report, job_id = self._report, _first(row, "jobid", "jobidraw")
+        submit_s, eligible_s, start_s, end_s = (
+            self._moment(row, name) for name in ("submit", "eligible", "start", "end")
+        )
+        if submit_s is None:
+            raise InputError("the job has no time of submission")
+        if start_s is None or "[" in job_id or row.get("nodelist", "").lower() == "none assigned":
+            report.skip(
+                "Jobs that were still pending, or were cancelled before they started, were skipped", line
+            )
+            return None
+        run_s = _length(row, "elapsed", raw_unit_s=1)
+        if run_s is None and end_s is not None:
+            run_s = end_s - start_s
+        if not run_s:
+            report.skip("Jobs with no run time were skipped", line)
+            return None
+        if end_s is None and ("end" in row or row.get("state", "").upper() == "RUNNING"):
+            report.note("Jobs that were still running end when the log was taken", line)
+        tres = _first(row, "alloctres", "reqtres")
+        nodes, cpus = _first(row, "nnodes", "allocnodes"), _first(row, *_CPUS)
+        hosts = expand(_first(row, "nodelist"))
+        tasks, model = _tasks(
+            tres,
+            row.get("reqtres", tres),
+            _first(row, "allocgres"),
+            str(len(hosts) or nodes or _first(row, "reqnodes")),
+            cpus,
+            _first(row, "reqmem"),
+        )
+        if model and "reqtres" not in row:
+            report.note("Without the column ReqTRES, a job is bound to the GPU model that it ran on")
+        placed = bool(hosts or nodes or "node=" in tres)
+        texts = {field: intern(row[heading]) for field, heading in _TEXTS.items() if heading in row}
+        job = Job(
+            job_id,
+            arrival(submit_s, eligible_s, start_s, line, report),
+            tasks,
+            run_s,
+            _length(row, "timelimit", raw_unit_s=60) or None,
+            spread="one-per-node" if placed and (tasks[0].count > 1 or len(tasks) > 1) else "any",
+            recorded_start_s=start_s,
+            **texts,  # type: ignore[arg-type]
+        )
+        return Entry(job, line, hosts, model)
+
+    def _moment(self, row: Row, name: str) -> float | None:
+        if not (text := _first(row, name)):
+            return None
+        if text.isdecimal() and float(text) >= UNIX_S:  # SLURM_TIME_FORMAT=%s
+            return float(text)
+        return moment(text, name.capitalize(), day_first=self._day_first)
+
+
+def _first(row: Row, *headings: str) -> str:
+    return next((text for name in headings if (text := row.get(name, "")).lower() not in _UNSET), "")
+
+
+def _length(row: Row, name: str, raw_unit_s: int) -> float | None:
+    """Seconds, from a column like `1-02:00:00` or `30:00`, or from its twin that ends in Raw."""
+    if text := _first(row, f"{name}raw"):
+        return whole(text, f"{name.capitalize()}Raw") * raw_unit_s
+    if not (text := _first(row, name)):
+        return None
+    if not (found := _LENGTH.fullmatch(text)):
+        raise InputError(f"{name.capitalize()} is {quoted(text)}; it must be like 02:30:00 or 1-02:30:00")
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups())
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def _amounts(tres: str) -> dict[str, str]:
+    return {
+        name.strip(): value for name, _, value in (part.partition("=") for part in tres.lower().split(","))
+    }
+
+
+def _count(text: str, what: str) -> int:
+    """sacct shortens 2048 to 2K."""
+    return round(megabytes(text, what) * 1024) if text[-1:] in "kK" else whole(text, what)
+
+
+@lru_cache(maxsize=4096)
+def _tasks(
+    held: str, asked: str, gres: str, nodes: str, cpus: str, memory: str
+) -> tuple[tuple[Tasks, ...], str]:
+    """A task for each node, and the model of GPU that they got."""
+    amounts = _amounts(held)
+    if not (cpus := amounts.get("cpu", cpus)):
+        raise InputError("the job ran, but its CPUs are not given")
+    cores = _count(cpus, "the number of CPUs")
+    models = {name[9:]: whole(n, name) for name, n in amounts.items() if name.startswith("gres/gpu:")}
+    # The GPUs are listed twice: all together, and by model.
+    gpus = whole(amounts["gres/gpu"], "gres/gpu") if "gres/gpu" in amounts else sum(models.values())
+    gpus = gpus or sum(gpu.count for gpu in gpus_in(gres))
+    count = _count(nodes, "the number of nodes") if (nodes := amounts.get("node", nodes)) else gpus or cores
+    memory = amounts.get("mem", memory.lower().rstrip("?")) or "0"
+    memory_mb = megabytes(memory.rstrip("nc"), "the memory")
+    if memory[-1] in "nc":
+        per_cpu = memory[-1] == "c" or memory_mb >= _PER_CPU
+        memory_mb = memory_mb % _PER_CPU * (cores if per_cpu else count)
+    bound = tuple(name[9:] for name in _amounts(asked) if name.startswith("gres/gpu:"))
+    return evenly(count, cores, memory_mb, gpus, bound), " ".join(models)

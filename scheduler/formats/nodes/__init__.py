@@ -1,0 +1,1 @@
+"""The lists of nodes that batch systems print."""

@@ -1,0 +1,114 @@
+"""`pbsnodes -a` of Torque and PBS, and Torque's `pbsnodes -x`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scheduler.formats.batch import Batch
+from scheduler.formats.nodes.listing import site_of
+from scheduler.formats.report import Report
+from scheduler.formats.source import Document
+from scheduler.formats.values import megabytes, whole
+from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_GPUS_A_NODE, within
+from scheduler.model.site import Gpu, Node, Processor, Site
+
+_ATTRIBUTE = re.compile(r"\s*([\w.]+)\s+=(?:\s+|$)(.*)")
+_PBS = "resources_available."
+
+
+class Block(NamedTuple):
+    line: int | None
+    name: str
+    attributes: dict[str, str]  # By key in lower case.
+
+
+def read(document: Document, batch: Batch) -> Site:
+    return site_of(_nodes(document, batch.report), batch.report)
+
+
+def _blocks(document: Document, report: Report) -> Iterator[Block]:
+    """Each node as listed, in either form."""
+    return _elements(document.data) if document.root else _paragraphs(document.text(report), report)
+
+
+def _elements(data: bytes) -> Iterator[Block]:
+    from scheduler.formats import markup
+
+    # Snapshots that were appended to one file become one document.
+    data = re.sub(rb"</Data>(\s*)(?:<\?xml[^>]*>\s*)?<Data>", rb"\1", data)
+    for element in markup.stream(data, markup.Vocabulary("Data Node")):
+        if element.tag == "Node":
+            attributes = {markup.tag(part).lower(): markup.text_of(part) for part in element}
+            yield Block(markup.line_of(element), attributes.pop("name", ""), attributes)
+            element.clear()
+
+
+def _paragraphs(text: str, report: Report) -> Iterator[Block]:
+    """Pasted copies lose their indents, so a node begins at any line that is one word."""
+    found: list[Block] = []
+    for line, row in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if (attribute := _ATTRIBUTE.match(row)) and found:
+            key = attribute[1].lower()
+            if key in found[-1].attributes:
+                raise InputError(f"{found[-1].name} has a second {key}; is a node's name missing?", line=line)
+            found[-1].attributes[key] = attribute[2].strip()
+        elif re.fullmatch(r"\w[\w.\[\]-]*", row.strip()):
+            found.append(Block(line, row.strip(), {}))
+        elif row.strip():
+            report.note("Lines that are neither a node's name nor key = value were ignored", line)
+    for block in found:
+        if block.attributes:
+            yield block
+        else:
+            report.note("Names with nothing under them were ignored", block.line)
+
+
+def _nodes(document: Document, report: Report) -> Iterator[tuple[Node, str]]:
+    for block in _blocks(document, report):
+        try:
+            node = _node(block, report)
+        except InputError as error:
+            raise error.at(line=block.line) from None
+        if node:
+            yield node, block.attributes.get("state", "")
+
+
+def _node(block: Block, report: Report) -> Node | None:
+    line, name, given = block
+    slots = given.get("np", given.get(_PBS + "ncpus"))
+    if not name or slots is None:
+        raise InputError(f"the node {name} needs a name and np, its number of cores; is the file cut short?")
+    if not (cores := whole(slots, "np")):
+        report.skip("Nodes with no cores were skipped", line)
+        return None
+    physical = re.search(r"\bphysmem=([^,]+)", given.get("status", ""), re.I)
+    memory = physical[1] if physical else given.get(_PBS + "mem")
+    labels = ",".join(given.get(key, "") for key in ("properties", "queue", _PBS + "qlist"))
+    if partitions := tuple(dict.fromkeys(re.findall(r"[^,\s]+", labels))):
+        report.note("Properties are partitions: a job whose queue has the name of one runs only on its nodes")
+    return Node(
+        name,
+        processors=(Processor(cores=cores),),
+        memory_mb=megabytes(memory, "the memory", bare="b") if memory else None,
+        gpus=_gpus(given),
+        partitions=partitions,
+    )
+
+
+def _gpus(given: dict[str, str]) -> tuple[Gpu, ...]:
+    """`gpus` says how many jobs may use, and `gpu_status` what they are."""
+    described = re.split(r"gpu\[(\d{1,4})\]=", given.get("gpu_status", ""))[1:]
+    by_index = dict(zip(map(int, described[::2]), described[1::2], strict=True))
+    cards = [_card(by_index[index]) for index in sorted(by_index)]
+    count = whole(given.get("gpus", given.get(_PBS + "ngpus", str(len(cards)))), "gpus")
+    within("gpus", count, 0, MAX_GPUS_A_NODE)
+    cards += (cards[-1:] or [("", None)]) * count
+    return tuple(Gpu(number, *card) for card, number in Counter(cards[:count]).items())
+
+
+def _card(status: str) -> tuple[str, float | None]:
+    model = re.search(r"gpu_product_name=([^;,]*)", status)
+    memory = re.search(r"gpu_memory_total=([1-9][^;,]*)", status)
+    return model[1].strip() if model else "", megabytes(memory[1], "gpu_memory_total") if memory else None

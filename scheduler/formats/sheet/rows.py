@@ -1,0 +1,99 @@
+"""One row as a job or a node."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from scheduler.formats.jobs import evenly
+from scheduler.formats.report import Report
+from scheduler.formats.sheet.cells import Row
+from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_CORES, within
+from scheduler.model.site import Gpu, Node, Processor
+from scheduler.model.workload import After, Job, Parent, Tasks
+
+TEXTS = ("user", "queue", "name", "group", "account", "qos")
+MOST_GPUS_A_TASK = 8
+
+
+def job_of(row: Row, number: int, report: Report, line: int | None = None) -> Job | None:
+    """None if the row is skipped. `number` is its id unless it has one."""
+    if "submit_s" not in row:
+        raise InputError("the row has no arrival")
+    start, run, limit = row.get("recorded_start_s"), row.get("run_s"), row.get("limit_s")
+    if start == -1:
+        start = None
+    if run is None and start is not None and row.get("recorded_end_s", -1) != -1:
+        run = round(row["recorded_end_s"] - start, 6)
+        if run < 0:
+            raise InputError("the job ends before it starts")
+    if run in (None, -1):
+        report.skip("Jobs that never started or have no run time were skipped", line)
+        return None
+    job = Job(
+        row.get("job_id", str(number)),
+        row["submit_s"],
+        _tasks(row, report),
+        run,
+        None if limit in (0, -1) else limit,
+        after=After(tuple(map(Parent, _names(row["after"])))) if "after" in row else None,
+        priority=row.get("priority", 0),
+        recorded_start_s=start,
+        **{name: row[name] for name in TEXTS if name in row},
+    )
+    return _with_more(job, row["more"]) if "more" in row else job
+
+
+def _tasks(row: Row, report: Report) -> tuple[Tasks, ...]:
+    gpus = row.get("gpus", float("gpu_share" in row))
+    if 0 < gpus <= 1:
+        gpus *= row.get("gpu_share") or 1
+    elif gpus and row.get("gpu_share", 1) not in (0, 1):
+        report.note("Jobs with a share of several GPUs hold them whole")
+    count = _whole(row, "tasks", 0)
+    cores = row.get("cores", count or max(1, gpus))
+    if not cores:
+        report.note("Jobs that ask for no cores were given one")
+        cores = max(1, count)
+    if not count:
+        count = int(gpus if gpus > MOST_GPUS_A_TASK else 1 if gpus or cores % 1 or cores < 1 else cores)
+    models = _names(row.get("gpu_models", ""), r"[|,;]") if gpus else ()
+    return evenly(count, cores, row.get("memory_mb", 0), gpus, models)
+
+
+def _with_more(job: Job, text: str) -> Job:
+    try:
+        more = msgspec.json.decode(text, type=dict[str, Any])
+        return msgspec.convert(msgspec.to_builtins(job) | more, Job)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"the column more is not a job's fields as JSON: {error}") from None
+
+
+def node_of(row: Row) -> Node:
+    if "cores" not in row:
+        raise InputError("the row has no cores")
+    if ("idle_w" in row) != ("peak_w" in row):
+        raise InputError("give the watts both when idle and at full load, or neither")
+    gpus = _whole(row, "gpus", 0)
+    return Node(
+        row.get("node", ""),
+        _whole(row, "count", 1),
+        (Processor(cores=_whole(row, "cores", 1)),),
+        row.get("memory_mb"),
+        (Gpu(gpus, row.get("gpu_model", ""), row.get("gpu_memory_mb")),) if gpus else (),
+        partitions=_names(row.get("partitions", "")),
+        curve_w=(row["idle_w"], row["peak_w"]) if "idle_w" in row else (),
+    )
+
+
+def _whole(row: Row, name: str, default: int) -> int:
+    value = row.get(name, default)
+    within(name, value, 0, MAX_CORES)
+    if value % 1:
+        raise InputError(f"{name} is {value:g}; it must be a whole number")
+    return int(value)
+
+
+def _names(text: str, between: str = r"[\s|,;]") -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split(between, text)))))

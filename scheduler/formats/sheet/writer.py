@@ -1,0 +1,64 @@
+"""Jobs to rows. What the columns cannot say of a job goes into the last, `more`, so nothing of it is lost."""
+
+import csv
+import io
+
+import msgspec
+
+from scheduler.formats.report import Report
+from scheduler.formats.sheet.cells import UNSAFE, Row
+from scheduler.formats.sheet.fields import FIELDS
+from scheduler.formats.sheet.rows import TEXTS, job_of
+from scheduler.formats.values import spelled
+from scheduler.model.errors import InputError
+from scheduler.model.workload import Job, Workload
+
+_ALWAYS = {"job_id", "submit_s", "run_s", "limit_s", "tasks", "cores", "memory_mb", "gpus", "user", "queue"}
+
+
+def write(workload: Workload) -> bytes:
+    rows = [_row(job) for job in workload.jobs]
+    filled = _ALWAYS.union(*rows)
+    headings = [field.name for field in FIELDS["jobs"] if field.name in filled]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(headings)
+    writer.writerows([_cell(row.get(name, "")) for name in headings] for row in rows)
+    # With the mark, a spreadsheet knows that it is UTF-8.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _row(job: Job) -> Row:
+    texts = {
+        "job_id": job.id,
+        "gpu_models": "|".join(job.tasks[0].gpu_models),
+        "after": " ".join(parent.job for parent in job.after.parents()).strip("|,;") if job.after else "",
+        **{name: getattr(job, name) for name in TEXTS},
+    }
+    numbers = {
+        "submit_s": job.submit_s,
+        "run_s": job.work_s,
+        "limit_s": job.limit_s,
+        "recorded_start_s": job.recorded_start_s,
+        "tasks": sum(tasks.count for tasks in job.tasks),
+        "cores": round(job.cores, 9),
+        "memory_mb": round(job.memory_mb, 9) or None,
+        "gpus": round(job.gpus, 9) or None,
+        "priority": job.priority or None,
+    }
+    row: Row = {name: plain for name, text in texts.items() if (plain := " ".join(text.split()))}
+    row |= {name: value for name, value in numbers.items() if value is not None}
+    try:
+        back = job_of(row, 0, Report())
+    except InputError as error:
+        raise InputError(f"job {job.id} cannot be written as CSV: {error.cause}") from None
+    if back != job:
+        differing = [name for name in job.__struct_fields__ if getattr(job, name) != getattr(back, name)]
+        row["more"] = msgspec.json.encode({name: getattr(job, name) for name in differing}).decode()
+    return row
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        return "'" + value if UNSAFE.match(value) else value
+    return spelled(value)
