@@ -37,6 +37,7 @@ ALLOWED_HOSTS = addresses.allowed_hosts(env.str("RACKCAST_HOST", "127.0.0.1"), P
 
 INSTALLED_APPS = [
     "dashboard.accounts",
+    "dashboard.api",
     "dashboard.editor",
     "dashboard.library",
     "dashboard.runs",
@@ -50,6 +51,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_ace",
     "django_htmx",
+    "ninja",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -52,9 +52,7 @@ def scale_load(workload: Workload, factor: float) -> Workload:
             if (date := getattr(job, name)) is not None
         }
         # What the log recorded was at its own load.
-        job = replace(job, submit_s=submit, recorded_start_s=None, **dates)
-        job.__post_init__()
-        return job
+        return replace(job, submit_s=submit, recorded_start_s=None, **dates)
 
     try:
         return replace(workload, jobs=tuple(map(moved, workload.jobs)))
@@ -71,7 +69,8 @@ def resize(site: Site, *, nodes: int | None = None, gpus: int | None = None) -> 
     if wanted is None or wanted == getattr(site, unit):
         return site
     try:
-        return _with_clusters(site, _at(site, unit, _nodes_for(site, gpus) if gpus else wanted))
+        children = _shared(site.children, _nodes_for(site, gpus) if gpus else wanted, _COUNTED[unit])
+        return _with_clusters(site, replace(site, children=children))
     except InputError as error:
         raise InputError(error.cause, field=f"resize_{unit}") from None
 
@@ -105,12 +104,6 @@ def _nodes_for(site: Site, gpus: int) -> int:
         near = " or ".join(f"{sizes[n]:,}" for n in (index - 1, index) if 0 <= n < len(sizes))
         raise InputError(f"GPUs come in whole nodes, so this site cannot have {gpus:,}; take {near}")
     return index + 1
-
-
-def _at(site: Site, unit: Unit, count: int) -> Site:
-    resized = replace(site, children=_shared(site.children, count, _COUNTED[unit]))
-    resized.__post_init__()
-    return resized
 
 
 def _total(parts: Sequence[Part], of: Callable[[Node], int]) -> int:

@@ -5,6 +5,7 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from dashboard.accounts.models import User
+from dashboard.api.models import Token
 from dashboard.editor.models import Draft
 from dashboard.library.models import Item, Version
 from dashboard.runs.models import Run
@@ -34,6 +35,10 @@ def runs(request: HttpRequest) -> QuerySet[Run]:
 
 def gpu_types(request: HttpRequest) -> QuerySet[GpuType]:
     return GpuType.objects.filter(owner=user(request))
+
+
+def tokens(request: HttpRequest) -> QuerySet[Token]:
+    return Token.objects.filter(owner=user(request))
 
 
 def viewable_item(request: HttpRequest, key: str) -> Item:

@@ -13,6 +13,7 @@ from typing import Any
 from dashboard.runs.protocol import Broke, Finished, Progress, Refused, Reply, Task, forward
 from scheduler import simulation
 from scheduler.analysis import export
+from scheduler.analysis.comparison import work_done
 from scheduler.formats import json_format
 from scheduler.model import storage
 from scheduler.model.errors import AuditError, InputError
@@ -25,8 +26,9 @@ def _load(data: bytes | None) -> Any:
 
 def carry_out(task: Task, send: Callable[[Reply], None]) -> Reply:
     try:
+        workload = _load(task.workload)
         result = simulation.simulate(
-            _load(task.workload),
+            workload,
             Site.of_nodes(task.nodes) if task.nodes else _load(task.site),
             policy=task.policy or None,
             settings=task.overrides,
@@ -34,7 +36,8 @@ def carry_out(task: Task, send: Callable[[Reply], None]) -> Reply:
             progress=lambda done, total: send(Progress(done, total)),
         )
         summary = json.loads(export.summary_json(result))
-        return Finished(storage.dump(result), summary, result.settings.model_dump(mode="json"))
+        settings = result.settings.model_dump(mode="json")
+        return Finished(storage.dump(result), summary, settings, work_done(workload, result))
     except InputError as error:
         return Refused(str(error))
     except AuditError as error:

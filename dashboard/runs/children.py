@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
@@ -68,6 +69,7 @@ class Pool:
     def __init__(self) -> None:
         self.closing = threading.Event()
         self.in_use: set[Child] = set()
+        self.last_taken = 0.0
         self._idle: list[Child] = []
         self._lock = threading.Lock()
 
@@ -82,6 +84,7 @@ class Pool:
             self._idle = [child for child in self._idle if child.process.poll() is None]
             child = self._idle.pop() if self._idle else Child()
             self.in_use.add(child)
+            self.last_taken = time.monotonic()
         try:
             yield child
         finally:

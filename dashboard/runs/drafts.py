@@ -6,7 +6,8 @@ from typing import Any
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH
 from dashboard.runs.models import Run
-from scheduler import simulation
+from scheduler import simulation, variation
+from scheduler.model.errors import InputError
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.workload import Workload
@@ -22,6 +23,19 @@ def _models(run: Run) -> tuple[Workload, Site | None]:
 def resolve(run: Run, overrides: Mapping[str, Any] | None = None) -> Settings:
     """What the run's preset and inputs give, with these overrides."""
     return simulation.resolve(*_models(run), run.policy or None, overrides or {})
+
+
+def original_site(run: Run) -> Site:
+    found = _models(run)[1]
+    if found is None:
+        raise InputError("the workload names no site: give a site, or a number of nodes", field="site")
+    return found
+
+
+def site(run: Run) -> Site:
+    """At the size that the run's resolved settings ask for."""
+    nodes, gpus = run.resolved.get("resize_nodes"), run.resolved.get("resize_gpus")
+    return variation.resize(original_site(run), nodes=nodes, gpus=gpus)
 
 
 def complete(run: Run) -> None:

@@ -11,7 +11,7 @@ from django.utils.text import capfirst
 from dashboard.accounts import gate
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH, Kind, Version
-from dashboard.runs import drafts, setting_specs
+from dashboard.runs import drafts, setting_specs, variants
 from dashboard.runs.models import Run
 from dashboard.runs.setting_specs import Spec
 from scheduler.model.errors import InputError
@@ -28,6 +28,7 @@ def data_of(run: Run) -> dict[str, str]:
     """What fills the form to ask for this run again."""
     specs = {spec.name: spec for spec in setting_specs.for_policy(run.resolved["policy"])}
     return {
+        "origin": run.pk,
         "workload": run.workload_id,
         "site": run.site_id or (NODES if run.nodes else OWN),
         "nodes": str(run.nodes or ""),
@@ -53,6 +54,7 @@ class RunForm(forms.Form):
         self.submitted = submitted
         self.versions = _offered(request, [data.get(kind, "") for kind in Kind.values])
         self.run = Run(owner=gate.user(request))
+        self.origin = gate.runs(request).filter(pk=data.get("origin", "").replace("\0", "")).first()
         self.given: dict[str, str] = {}
         self.specs: tuple[Spec, ...] = ()
         self._offer("workload", self._stored(Kind.WORKLOAD))
@@ -126,7 +128,10 @@ class RunForm(forms.Form):
         if self.submitted and not self.errors:
             self.run.name = self.cleaned_data["name"]
             try:
-                drafts.complete(self.run)
+                if self.origin:
+                    variants.follow(self.run, self.origin)
+                else:
+                    drafts.complete(self.run)
             except InputError as error:
                 self._place(error)
 
@@ -181,5 +186,5 @@ def _field(spec: Spec) -> forms.Field:
         else forms.TextInput({"placeholder": spec.text(spec.default) or "not set", "autocomplete": "off"})
     )
     return forms.CharField(
-        label=spec.title, help_text=spec.about, required=False, max_length=500, widget=widget
+        label=spec.title, help_text=spec.about, required=False, max_length=10_000, widget=widget
     )

@@ -1,12 +1,15 @@
 """Every change of a run's state. Each is one conditional UPDATE, so of two rivals exactly one succeeds."""
 
+import hashlib
+import json
 import logging
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, ProtectedError, Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from dashboard import records
@@ -22,9 +25,23 @@ STALE_AFTER = timedelta(seconds=15)
 RESEND_AFTER = timedelta(seconds=5)
 MAX_CRASHES = 3
 
+# Sent in the worker after each run, and now and then in case a run ended elsewhere.
+moved_on = Signal()
+
+
+def fingerprint(run: Run) -> str:
+    inputs = [run.workload_id, run.site_id, run.nodes, run.tariff_id, run.resolved]
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+
+
+def twin(run: Run) -> Run | None:
+    """A run of the same owner that has given, or will give, the result that this one would."""
+    same = Run.objects.filter(owner=run.owner, fingerprint=fingerprint(run))
+    return same.filter(Q(state__in=ACTIVE) | Q(state=State.DONE, rackcast_version=__version__)).last()
+
 
 def submit(run: Run) -> None:
-    run.heartbeat_at = timezone.now()
+    run.heartbeat_at, run.fingerprint = timezone.now(), fingerprint(run)
     run.save()
     # A worker that got the id before the commit would find no row.
     transaction.on_commit(partial(_send, run.pk))
@@ -66,7 +83,7 @@ def end(run: Run, state: State, **fields: Any) -> bool:
 
 
 def release(run: Run, **fields: Any) -> None:
-    """Back to the queue, from where the next sweep sends it."""
+    """Back to the queue, from where the worker's next round sends it."""
     _claimed(run).update(state=State.QUEUED, heartbeat_at=None, jobs_done=0, **fields)
 
 
@@ -82,13 +99,35 @@ def cancel(run: Run) -> None:
     Run.objects.filter(pk=run.pk, state__in=ACTIVE).update(state=State.CANCELLED, finished_at=timezone.now())
 
 
-def delete(run: Run) -> None:
+def retry(run: Run) -> None:
+    ended = Run.objects.filter(pk=run.pk).exclude(state__in=(*ACTIVE, State.DONE))
+    if ended.update(
+        state=State.QUEUED, error="", crashes=0, jobs_done=0, finished_at=None, heartbeat_at=timezone.now()
+    ):
+        transaction.on_commit(partial(_send, run.pk))
+
+
+@transaction.atomic
+def delete(run: Run) -> bool:
+    """Whether it is gone. One that a study holds only loses its link and its place in the list."""
     inputs = [version.item for version in (run.workload, run.site, run.tariff) if version]
-    with transaction.atomic():
-        transaction.on_commit(partial(records.delete_folder, run.folder))
+    remove_files = partial(records.delete_folder, run.folder)
+    try:
         run.delete()
-        for item in inputs:
-            store.purge(item)
+    except ProtectedError:
+        Run.objects.filter(pk=run.pk).update(listed=False, token=None)
+        return False
+    transaction.on_commit(remove_files)
+    for item in inputs:
+        store.purge(item)
+    return True
+
+
+def overtaking() -> str | None:
+    """The oldest single run that waits while a sweep's runs are ahead of it."""
+    if not Run.objects.filter(state=State.RUNNING, listed=False).exists():
+        return None
+    return Run.objects.filter(state=State.QUEUED, listed=True).values_list("pk", flat=True).last()
 
 
 def requeue_stale() -> None:

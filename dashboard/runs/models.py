@@ -1,6 +1,5 @@
 """A run's row is the truth about it; a queue message carries only its id."""
 
-import secrets
 from functools import lru_cache, partial
 
 from django.conf import settings
@@ -9,7 +8,8 @@ from django.http import Http404
 from django.urls import reverse
 
 from dashboard import records
-from dashboard.library.models import NAME_LENGTH, Version
+from dashboard.accounts.models import Shareable
+from dashboard.library.models import Version
 from scheduler.model import storage
 from scheduler.model.result import Result
 from scheduler.model.site import Site
@@ -25,12 +25,14 @@ class State(models.TextChoices):
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
+MOST_COMPARED = 6  # As many results are kept in memory.
 
 
-class Run(models.Model):
+class Run(Shareable):
     id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
-    name = models.CharField(max_length=NAME_LENGTH)
+    listed = models.BooleanField(default=True)  # False for one that only studies hold.
+    origin = models.ForeignKey("self", models.SET_NULL, related_name="+", null=True)  # Of a what-if.
 
     workload = models.ForeignKey(Version, models.PROTECT, related_name="+")
     # With neither a site nor a number of one-core nodes, the site is the workload's own.
@@ -40,6 +42,7 @@ class Run(models.Model):
     policy = models.CharField(max_length=200, blank=True)  # Empty: the one that the input names.
     overrides = models.JSONField(default=dict)  # The settings that the user changed, as typed.
     resolved = models.JSONField(default=dict)  # Every setting that follows from the above.
+    fingerprint = models.CharField(max_length=64, db_index=True)  # Equal for runs of equal inputs.
 
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # Counts claims, and so names the current one.
@@ -48,6 +51,7 @@ class Run(models.Model):
     jobs_total = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
     summary = models.JSONField(default=dict)
+    work_done = models.FloatField(null=True)  # See analysis.comparison.work_done.
     rackcast_version = models.CharField(max_length=40, blank=True)
 
     created_at = models.DateTimeField(auto_now_add=True)
@@ -57,9 +61,6 @@ class Run(models.Model):
 
     class Meta:
         ordering = ["-created_at"]
-
-    def __str__(self) -> str:
-        return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("runs:page", args=[self.pk])
@@ -97,24 +98,6 @@ class Run(models.Model):
         return _load_result(self.result_folder)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=MOST_COMPARED)
 def _load_result(folder: str) -> Result:
     return storage.load(partial(records.read_file, folder))
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
-
-
-class Share(models.Model):
-    """A read-only link to one run. Deleting the row revokes it."""
-
-    token = models.CharField(primary_key=True, max_length=32, default=new_token)
-    run = models.ForeignKey(Run, models.CASCADE, related_name="shares")
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"A link to {self.run}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("shared:page", args=[self.token])

@@ -26,6 +26,7 @@ class Finished(NamedTuple):
     files: dict[str, bytes]
     summary: dict[str, Any]
     settings: dict[str, Any]
+    work_done: float
 
 
 class Refused(NamedTuple):

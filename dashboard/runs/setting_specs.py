@@ -42,6 +42,9 @@ class Spec:
                     return words
         return repr(value).removesuffix(".0")
 
+    def shown(self, text: str) -> str:
+        return f"{text} {self.unit}".strip() if text[-1:].isdigit() else text or "not set"
+
 
 @cache
 def _declared(model: type[BaseModel], section: str | None) -> tuple[Spec, ...]:
@@ -91,12 +94,19 @@ def policy_title(policy: str) -> str:
     return preset.title if preset else policy
 
 
+def phrase(name: str, title: str, value: str) -> str:
+    """A value that can stand alone: `12 nodes`, `Load 1.5`."""
+    if name in ("workload", "site", "policy"):
+        return value
+    noun = {"resize_nodes": "node", "resize_gpus": "GPU"}.get(name)
+    return f"{value} {noun}{'s' * (value != '1')}" if noun else f"{title} {value}"
+
+
 def used(run: Run) -> dict[str, Any]:
     """What a run's page says of its settings."""
     policy, values = run.resolved["policy"], texts(run.resolved)
     rows = []
     for spec in for_policy(policy):
-        text = values[spec.name]
-        shown = f"{text} {spec.unit}".strip() if text[-1:].isdigit() else text or "not set"
+        shown = spec.shown(values[spec.name])
         rows.append({"spec": spec, "value": shown, "changed": spec.name in run.overrides})
     return {"policy": policy_title(policy), "rows": rows, "changed": [row for row in rows if row["changed"]]}

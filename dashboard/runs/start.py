@@ -1,5 +1,6 @@
-"""The ways to start a run: an example on the home page, or the form."""
+"""The ways to start a run: an example on the home page, the form, or a change to another run."""
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -7,15 +8,17 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.library import store
-from dashboard.runs import drafts, forms, lifecycle
+from dashboard.library.models import NAME_LENGTH
+from dashboard.runs import drafts, forms, lifecycle, variants
 from dashboard.runs.models import Run
 from scheduler import formats
 from scheduler.examples import EXAMPLES
+from scheduler.model.errors import InputError
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    runs = gate.runs(request).select_related("workload__item", "site__item")[:5]
+    runs = gate.runs(request).filter(listed=True).select_related("workload__item", "site__item")[:5]
     return render(request, "home.html", {"examples": EXAMPLES.values(), "runs": runs})
 
 
@@ -32,6 +35,20 @@ def example(request: HttpRequest, slug: str) -> HttpResponse:
     drafts.complete(run)
     lifecycle.submit(run)
     return redirect(run)
+
+
+@require_POST
+def what_if(request: HttpRequest, key: str) -> HttpResponse:
+    """Each field is a setting to change, but for `policy` and the new run's `name`."""
+    origin = gate.editable_run(request, key)
+    changes = {field: str(value).replace("\0", "") for field, value in request.POST.items()}
+    changes.pop("csrfmiddlewaretoken", None)
+    name = changes.pop("name", "")[:NAME_LENGTH]
+    try:
+        return redirect(variants.what_if(origin, changes, name))
+    except InputError as error:
+        messages.error(request, f"The what-if was not started: {error}.")
+        return redirect(origin)
 
 
 @require_http_methods(["GET", "POST"])

@@ -33,6 +33,7 @@ def execute(run_id: str) -> None:
         log.exception("Run %s failed", run.pk)
         cause = error.strerror or type(error).__name__
         lifecycle.end(run, State.FAILED, error=f"Its files could not be read or written: {cause}.")
+    lifecycle.moved_on.send_robust(None)
 
 
 def _task(run: Run) -> Task:
@@ -70,10 +71,10 @@ def _over(limit: str, variable: str) -> Refused:
 
 def _conclude(run: Run, outcome: Reply | None) -> None:
     match outcome:
-        case Finished(files, summary, resolved):
+        case Finished(files, summary, resolved, work_done):
             # Files first: a row that says done always has its whole result.
             records.save_folder(run.result_folder, files)
-            if not lifecycle.end(run, State.DONE, summary=summary, resolved=resolved):
+            if not lifecycle.end(run, State.DONE, summary=summary, resolved=resolved, work_done=work_done):
                 records.delete_folder(run.result_folder)
         case Refused(message):
             lifecycle.end(run, State.REFUSED, error=message)

@@ -2,6 +2,7 @@
 
 from django.urls import URLPattern, URLResolver, include, path
 
+from dashboard.accounts import gate, sharing
 from dashboard.runs import start, views
 
 viewable: list[URLPattern | URLResolver] = [
@@ -13,8 +14,8 @@ owned: list[URLPattern | URLResolver] = [
     path("", views.index, name="list"),
     path("new", start.new, name="new"),
     path("<key>/cancel", views.cancel, name="cancel"),
-    path("<key>/share", views.share, name="share"),
-    path("<key>/revoke", views.revoke, name="revoke"),
+    path("<key>/what-if", start.what_if, name="what-if"),
+    *sharing.routes(gate.editable_run),
     path("<key>/rename", views.rename, name="rename"),
     path("<key>/delete", views.delete, name="delete"),
     path("<key>/", include(viewable)),

@@ -3,9 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,10 +11,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from dashboard import addresses, pages
-from dashboard.accounts import gate
+from dashboard import pages
+from dashboard.accounts import gate, sharing
 from dashboard.charts import page as charts
-from dashboard.runs import lifecycle, setting_specs
+from dashboard.runs import lifecycle, setting_specs, variants
 from dashboard.runs.models import Run, State
 
 EAGER_FOR = timedelta(seconds=10)  # The page asks for progress often at first, when most runs end.
@@ -24,22 +22,24 @@ EAGER_FOR = timedelta(seconds=10)  # The page asks for progress often at first, 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    runs = gate.runs(request).select_related("workload__item", "site__item")
+    runs = gate.runs(request).filter(listed=True).select_related("workload__item", "site__item")
     context = pages.listing(request, runs, "name", "workload__item__name", "site__item__name", "state")
-    return render(request, "runs/list.html", {"section": "run", **context})
+    partner = (
+        gate.runs(request).filter(pk=request.GET.get("with", "").replace("\0", ""), state=State.DONE).first()
+    )
+    return render(request, "runs/list.html", {"section": "run", "partner": partner, **context})
 
 
 @require_safe
 def page(request: HttpRequest, key: str) -> HttpResponse:
     run = gate.viewable_run(request, key)
-    shared = key != run.pk
     context = {
         "section": "run",
-        "key": key,
-        "shared": shared,
         "used": setting_specs.used(run),
+        "finished": run.state == State.DONE,
         **_progress(run),
-        **({} if shared else _sharing(request, run)),
+        **sharing.context(request, run, key),
+        **(_relatives(request, run) if key == run.pk else {}),
         **(charts.context(run, key) if run.state == State.DONE else {}),
     }
     return render(request, "runs/page.html", context)
@@ -53,34 +53,17 @@ def progress(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "runs/progress.html", _progress(run))
 
 
-def _progress(run: Run) -> dict[str, Any]:
-    return {"run": run, "settled": timezone.now() - run.created_at > EAGER_FOR}
-
-
-def _sharing(request: HttpRequest, run: Run) -> dict[str, Any]:
-    address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-    link = run.shares.first()
+def _relatives(request: HttpRequest, run: Run) -> dict[str, Any]:
+    origin = gate.runs(request).filter(pk=run.origin_id).first()
     return {
-        "run": run,
-        "share_url": link and address + link.get_absolute_url(),
-        "only_here": addresses.is_loopback(address),
+        "origin": origin,
+        "changes": variants.differences([origin, run]) if origin else [],
+        "studies": gate.studies(request).filter(points__run=run).distinct()[:5],
     }
 
 
-@require_POST
-@transaction.atomic
-def share(request: HttpRequest, key: str) -> HttpResponse:
-    run = gate.editable_run(request, key)
-    if not run.shares.exists():
-        run.shares.create()
-    return render(request, "runs/share.html", _sharing(request, run))
-
-
-@require_POST
-def revoke(request: HttpRequest, key: str) -> HttpResponse:
-    run = gate.editable_run(request, key)
-    run.shares.all().delete()
-    return render(request, "runs/share.html", _sharing(request, run))
+def _progress(run: Run) -> dict[str, Any]:
+    return {"run": run, "settled": timezone.now() - run.created_at > EAGER_FOR}
 
 
 @require_POST
@@ -98,6 +81,6 @@ def rename(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
     run = gate.editable_run(request, key)
-    lifecycle.delete(run)
-    messages.success(request, f"Deleted “{run.name}”.")
+    kept = "" if lifecycle.delete(run) else " The studies that use it keep its result."
+    messages.success(request, f"Deleted “{run.name}”.{kept}")
     return pages.go_back(request, reverse("runs:list"))

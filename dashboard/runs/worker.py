@@ -1,8 +1,9 @@
-"""A Celery worker on threads of this process, and a sweep that finds runs left behind."""
+"""A Celery worker on threads of this process, a round that finds runs left behind, and a fast lane."""
 
 import logging
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from celery.worker import state
@@ -10,12 +11,13 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from dashboard.celery import app
-from dashboard.runs import lifecycle
+from dashboard.runs import lifecycle, tasks
 from dashboard.runs.children import pool
 
 log = logging.getLogger(__name__)
 
-SWEEP_EVERY_S = 1
+ROUND_EVERY_S = 1
+LANE_EVERY_S = 0.25
 
 
 @contextmanager
@@ -31,7 +33,9 @@ def running() -> Iterator[threading.Thread]:
     )
     consumer = threading.Thread(target=controller.start, name="celery", daemon=True)
     consumer.start()
-    threading.Thread(target=_sweep, name="sweep", daemon=True).start()
+    threading.Thread(target=_repeat, args=(_round, ROUND_EVERY_S), name="round", daemon=True).start()
+    lane = threading.Thread(target=_repeat, args=(_fast_lane, LANE_EVERY_S), name="lane", daemon=True)
+    lane.start()
     try:
         yield consumer
     finally:
@@ -39,16 +43,29 @@ def running() -> Iterator[threading.Thread]:
         # Celery's own request for a warm shutdown, with this exit code.
         state.should_stop = 0  # type: ignore[assignment]
         consumer.join(5)
+        lane.join(5)
         pool.kill_idle()
 
 
-def _sweep() -> None:
+def _repeat(step: Callable[[], None], every_s: float) -> None:
     while not pool.closing.is_set():
         try:
-            lifecycle.requeue_stale()
-            if len(pool.in_use) < settings.CONCURRENCY:
-                lifecycle.resend_waiting()
+            step()
         except DatabaseError as error:
             log.warning("The database is out of reach: %s", error)
             connection.close()
-        pool.closing.wait(SWEEP_EVERY_S)
+        pool.closing.wait(every_s)
+
+
+def _round() -> None:
+    lifecycle.requeue_stale()
+    lifecycle.moved_on.send_robust(None)
+    # A place is also free for an instant between two runs of a sweep, whose messages are not lost.
+    if len(pool.in_use) < settings.CONCURRENCY and time.monotonic() - pool.last_taken > ROUND_EVERY_S:
+        lifecycle.resend_waiting()
+
+
+def _fast_lane() -> None:
+    """One place beyond the worker's own, so that a single run never waits for a sweep."""
+    if run_id := lifecycle.overtaking():
+        tasks.execute(run_id)

@@ -32,7 +32,8 @@ def run(web, item):
 def test_nothing_is_readable_when_signed_out(client, run, item):
     for route in routes():
         response = client.get(filled(route, item.pk if route.startswith("/library") else run.pk))
-        assert response.status_code == (404 if route.startswith("/s/") else 403), route
+        closed = {"/s/": {404}, "/api/": {401, 404, 405}}.get(route[: route.find("/", 1) + 1], {403})
+        assert response.status_code in closed, route
 
 
 def test_to_an_outsider_no_object_exists(outsider, run, item):
@@ -64,7 +65,8 @@ def test_an_outsider_cannot_run_anothers_workload(outsider, item):
 
 
 def test_a_share_token_changes_nothing(outsider, run):
-    token = run.shares.create().token
-    for action in ["cancel", "share", "revoke", "rename", "delete"]:
+    run.share()
+    token = run.token
+    for action in ["cancel", "share", "revoke", "describe", "what-if", "rename", "delete"]:
         for prefix in ["s", "runs"]:
             assert outsider.post(f"/{prefix}/{token}/{action}", {"name": "Taken"}).status_code == 404

@@ -1,0 +1,1 @@
+"""Several runs read together: comparisons, sweeps and the search for a size."""

@@ -1,0 +1,10 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class Studies(AppConfig):
+    name = "dashboard.studies"
+
+    def ready(self) -> None:
+        import_module("dashboard.studies.sweeps")  # A worker loads no views, and has to hear of ended runs.

@@ -1,0 +1,50 @@
+"""A study holds runs and says what they vary. Its state and its results follow from theirs."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from dashboard import records
+from dashboard.accounts.models import Shareable
+from dashboard.runs.models import Run
+
+
+class Kind(models.TextChoices):
+    COMPARISON = "comparison"
+    SWEEP = "sweep"
+    SIZING = "sizing", "Sizing search"
+
+
+class Study(Shareable):
+    id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="studies")
+    kind = models.CharField(max_length=16, choices=Kind)
+    axes = models.JSONField(default=list)  # The names of what is varied, in order.
+    question = models.JSONField(default=dict)  # A search's: unit, most and p95_wait_s.
+    searching = models.BooleanField(default=False, db_index=True)  # It may need further runs.
+    cancelled = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("studies:page", args=[self.pk])
+
+    def tried(self) -> list["Point"]:
+        inputs = ("run__workload__item", "run__site__item", "run__tariff__item")
+        return list(self.points.select_related(*inputs))
+
+
+class Point(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="points")
+    position = models.PositiveIntegerField()
+    values = models.JSONField(default=dict)  # For each axis, as the run's settings hold it.
+    run = models.ForeignKey(Run, models.PROTECT, related_name="points")
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["study", "position"], name="one_point_a_position")]
+
+    def __str__(self) -> str:
+        return f"Point {self.position} of {self.study}"

@@ -1,0 +1,179 @@
+"""How far a sweep or a search has come, and what it has found."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from dashboard.runs.models import ACTIVE, Run, State
+from dashboard.studies.axes import SEED, Axes
+from dashboard.studies.models import Kind, Study
+from scheduler.analysis import sizing, sweep
+from scheduler.analysis.measures import MEASURES, Measure
+from scheduler.analysis.sweep import Option, Trial
+from scheduler.model import units
+
+MOST_ANSWERS = 6  # Loads for which the winners are named; the table marks them at every load.
+
+
+def trial(run: Run) -> Trial:
+    assert run.work_done is not None
+    return Trial(run.summary, run.work_done)
+
+
+class Outcome:
+    def __init__(self, study: Study) -> None:
+        self.study, self.points = study, study.tried()
+        self.runs = [point.run for point in self.points]
+        self.axes = Axes(study.axes, self.runs)
+        states = Counter(run.state for run in self.runs)
+        self.total, self.done = len(self.runs), states[State.DONE]
+        self.active = sum(states[state] for state in ACTIVE)
+        self.missing = [run for run in self.runs if run.state not in (*ACTIVE, State.DONE)]
+
+    @property
+    def state(self) -> str:
+        if self.study.cancelled:
+            return "cancelled"
+        if self.active or self.study.searching:
+            return "running"
+        # To a search, a size that cannot be simulated is one that will not do.
+        settled = self.study.kind == Kind.SIZING and all(run.state == State.REFUSED for run in self.missing)
+        return "incomplete" if self.missing and not settled else "done"
+
+    @cached_property
+    def runs_of(self) -> dict[Option, list[Run]]:
+        """Each option that has a result, and its finished runs."""
+        groups: dict[str, tuple[dict[str, Any], list[Run]]] = {}
+        for point in self.points:
+            values = {name: point.values[name] for name in self.study.axes if name != SEED}
+            key = json.dumps(values) if self.study.axes else point.run_id
+            groups.setdefault(key, (values, []))[1].append(point.run)
+        options, finished = [], []
+        for values, runs in groups.values():
+            if done := [run for run in runs if run.state == State.DONE]:
+                options.append(Option.of(values, list(map(trial, done)), whole=len(done) == len(runs)))
+                finished.append(done)
+        return dict(zip(sweep.judged(options), finished, strict=True))
+
+    @property
+    def options(self) -> list[Option]:
+        return list(self.runs_of)
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        return {key: MEASURES[key] for key in MEASURES if any(key in one.figures for one in self.options)}
+
+    @cached_property
+    def assumed(self) -> list[str]:
+        return sorted({part for run in self.runs for part in run.summary.get("assumed", [])})
+
+    @cached_property
+    def sizes(self) -> dict[int, Option | None]:
+        """A search's sizes, in the order tried."""
+        axis = self.study.axes[0]
+        found = {option.values[axis]: option for option in self.options}
+        return {point.values[axis]: found.get(point.values[axis]) for point in self.points}
+
+    def answer(self) -> list[str]:
+        if self.state == "running" or self.study.kind == Kind.COMPARISON:
+            return []
+        if self.study.kind == Kind.SIZING:
+            return self._size() if self.state == "done" else ["The search has not reached an answer."]
+        sentences = []
+        for group in sweep.rivals(self.options)[:MOST_ANSWERS]:
+            at = f" at load {group[0].values['load']:g}" if "load" in self.study.axes else ""
+            if len(group) > 1:
+                found = [self._winner(group, key, at) for key in ("mean_wait_s", "energy_j")]
+                sentences += list(filter(None, found)) or [f"No option wins{at}: each leaves work undone."]
+        if short := sum(option.less_work for option in self.options):
+            sentences.append(
+                f"{short} of {len(self.options)} options complete{'s' * (short == 1)} less work than another, "
+                "and cannot win."
+            )
+        if self.missing and sentences:
+            sentences.append(
+                f"This leaves out {len(self.missing)} of {self.total} runs, which have no result."
+            )
+        return sentences
+
+    def _winner(self, group: Sequence[Option], key: str, at: str) -> str:
+        winners, measure = sweep.best(group, key), MEASURES[key]
+        if not winners:
+            return ""
+        values = {name: value for name, value in winners[0].values.items() if name != "load"}
+        assumed = " (assumed)" * bool(measure.powered and self.assumed)
+        lead = "Least energy" if measure.powered else "Shortest mean wait"
+        figure = measure.show(winners[0].figures[key].mean)
+        sentence = f"{lead}{assumed}{at}: {self.axes.label(values)}, with {figure}"
+        if ties := len(winners) - 1:
+            sentence += f"; {_others(ties)} the same"
+        if close := len(sweep.too_close(group, key)):
+            sentence += f"; {_others(close)} an interval that overlaps"
+        return f"{sentence}."
+
+    def _size(self) -> list[str]:
+        axis, target = self.study.axes[0], self.study.question["p95_wait_s"]
+        enough, goal = sizing.smallest(self.sizes, target), units.duration(target)
+        if enough is None:
+            most = self.axes.label({axis: self.study.question["most"]})
+            return [f"No size tried, up to {most}, completes the work with 95% of waits under {goal}."]
+        sentences = [
+            f"{self.axes.label({axis: enough})}: {self.verdict(enough)}, within the target of {goal}."
+        ]
+        if below := [size for size in self.sizes if size < enough]:
+            sentences.append(f"With {self.axes.label({axis: max(below)})}, {self.verdict(max(below))}.")
+        return sentences
+
+    def verdict(self, size: int) -> str:
+        option = self.sizes[size]
+        if option is None:
+            return "the run could not be simulated"
+        if option.less_work or "p95_wait_s" not in option.figures:
+            return f"less work is completed ({option.figures['done'].mean:,.0f} of {option.jobs:,.0f} jobs)"
+        return f"the 95th-percentile wait is {units.duration(option.figures['p95_wait_s'].mean)}"
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The options, flat and in plain units."""
+        rows = []
+        for option in self.options:
+            row = {**option.values, "runs": option.runs, "jobs": option.jobs}
+            for key in self.measures:
+                row[key], margin = option.figures.get(key, (None, None))
+                if SEED in self.study.axes:
+                    row[f"{key}_ci95"] = margin
+            row |= {
+                "work_done": option.work_done,
+                "less_work": option.less_work,
+                "power_assumed": bool(self.assumed),
+            }
+            if self.study.kind == Kind.SIZING:
+                row["meets_target"] = sizing.meets(option, self.study.question["p95_wait_s"])
+            rows.append(row)
+        return rows
+
+
+def _others(number: int) -> str:
+    return "1 other option has" if number == 1 else f"{number} other options have"
+
+
+def describe(study: Study) -> dict[str, Any]:
+    """Ready for JSON, and for the owner alone, since it names the runs."""
+    outcome = Outcome(study)
+    return {
+        "id": study.pk,
+        "kind": study.kind,
+        "name": study.name,
+        "notes": study.notes,
+        "state": outcome.state,
+        "runs_total": outcome.total,
+        "runs_done": outcome.done,
+        "runs_failed": len(outcome.missing),
+        "axes": study.axes,
+        "answer": outcome.answer(),
+        "options": [
+            row | {"run_ids": [run.pk for run in runs]}
+            for row, runs in zip(outcome.rows(), outcome.runs_of.values(), strict=True)
+        ],
+    }

@@ -1,0 +1,66 @@
+"""Who won and who lost between two results of the same jobs."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from scheduler.model.result import Result
+from scheduler.model.workload import Workload
+
+SAME_S = 0.001  # Waits that differ by less are the same.
+
+
+def work_done(workload: Workload, result: Result) -> float:
+    """The share of the workload's core-seconds, at reference speed, in jobs that ran to their end."""
+    work = np.fromiter((job.cores * job.work_s for job in workload.jobs), np.float64)
+    done = (result.jobs["state"] == "done").to_numpy()
+    return float(work[done].sum() / work.sum()) if work.any() else 1.0
+
+
+def job_changes(before: Result, after: Result) -> pl.DataFrame:
+    """A row for each job id in both. Being done counts above any wait, so a rejected job never wins."""
+    columns = ("job_id", "state", "wait_s")
+    jobs = before.jobs.select(
+        "job_id", "user", "cores", "gpus", state_before="state", wait_before_s="wait_s"
+    ).join(
+        after.jobs.select(columns).rename({"state": "state_after", "wait_s": "wait_after_s"}),
+        on="job_id",
+        maintain_order="left",
+    )
+    was_done, is_done = pl.col("state_before") == "done", pl.col("state_after") == "done"
+    change = (pl.col("wait_after_s") - pl.col("wait_before_s")).round(6)
+    outcome = (
+        pl.when(was_done != is_done)
+        .then(pl.when(is_done).then(pl.lit("won")).otherwise(pl.lit("lost")))
+        .when(change <= -SAME_S)
+        .then(pl.lit("won"))
+        .when(change >= SAME_S)
+        .then(pl.lit("lost"))
+        .otherwise(pl.lit("same"))
+    )
+    return jobs.with_columns(wait_change_s=change, outcome=outcome, fate_changed=was_done != is_done)
+
+
+def extremes(changes: pl.DataFrame, outcome: Literal["won", "lost"], most: int) -> pl.DataFrame:
+    """The jobs with that outcome: first those that are done in only one run, then by their change."""
+    order = ["fate_changed", pl.col("wait_change_s").abs()]
+    return changes.filter(outcome=outcome).sort(order, descending=True, maintain_order=True).head(most)
+
+
+def totals(changes: pl.DataFrame, by: Literal["user", "size"]) -> pl.DataFrame:
+    """For each user, or each size up to a power of two in cores. Means are of jobs that ran both times."""
+    size = pl.lit(2.0).pow(pl.col("cores").clip(1).log(2).round(9).ceil()).cast(pl.Int64)
+    both = pl.col("wait_change_s").is_not_null()
+    groups = changes.group_by(pl.col("user").fill_null("") if by == "user" else size.alias("size")).agg(
+        jobs=pl.len(),
+        won=(pl.col("outcome") == "won").sum(),
+        lost=(pl.col("outcome") == "lost").sum(),
+        done_before=(pl.col("state_before") == "done").sum(),
+        done_after=(pl.col("state_after") == "done").sum(),
+        **{
+            f"mean_{name}": pl.col(name).filter(both).mean().round(6)
+            for name in ("wait_before_s", "wait_after_s", "wait_change_s")
+        },
+    )
+    return groups.sort("size" if by == "size" else ["mean_wait_change_s", "user"], nulls_last=True)

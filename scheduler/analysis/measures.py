@@ -1,0 +1,59 @@
+"""The figures of a summary by which runs are compared."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scheduler.model import units
+
+Scales = tuple[tuple[float, str], ...]
+_TIME: Scales = ((1, " s"), (60, " min"), (3600, " h"), (86_400, " d"))
+_ENERGY: Scales = ((3600, " Wh"), (3.6e6, " kWh"), (3.6e9, " MWh"), (3.6e12, " GWh"))
+_POWER: Scales = ((1, " W"), (1e3, " kW"), (1e6, " MW"))
+_MASS: Scales = ((1, " g"), (1e3, " kg"), (1e6, " t"))
+_SHARE: Scales = ((0.01, "%"),)
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    title: str
+    show: Callable[[float], str]
+    scales: Scales = ((1, ""),)
+    less_is_better: bool = True  # Else it is neither good nor bad in itself.
+    powered: bool = False  # It rests on the site's power figures, which may be assumed.
+
+    def scale(self, top: float) -> tuple[float, str]:
+        """The unit for an axis that reaches this far, and its suffix."""
+        return next((scale for scale in reversed(self.scales) if top >= 3 * scale[0]), self.scales[0])
+
+
+def _money(amount: float) -> str:
+    return f"{amount:,.2f}" if abs(amount) >= 0.1 or not amount else f"{amount:.2g}"
+
+
+def count(jobs: float) -> str:
+    """Of jobs, which is a fraction when it is a mean over seeds."""
+    return f"{jobs:,.2f}".rstrip("0").removesuffix(".")
+
+
+STATES = ("done", "killed", "rejected", "skipped")
+MEASURES = {
+    measure.key: measure
+    for measure in (
+        Measure("mean_wait_s", "Mean wait", units.duration, _TIME),
+        Measure("p95_wait_s", "95th-percentile wait", units.duration, _TIME),
+        Measure("max_wait_s", "Longest wait", units.duration, _TIME),
+        Measure("mean_bounded_slowdown", "Mean bounded slowdown", "{:,.2f}".format),
+        Measure("makespan_s", "Makespan", units.duration, _TIME),
+        Measure("utilization", "Utilisation", "{:.1%}".format, _SHARE, less_is_better=False),
+        Measure("gpu_utilization", "GPU utilisation", "{:.1%}".format, _SHARE, less_is_better=False),
+        Measure("energy_j", "Energy", units.energy, _ENERGY, powered=True),
+        Measure("facility_energy_j", "Energy with cooling", units.energy, _ENERGY, powered=True),
+        Measure("peak_power_w", "Peak power", units.power, _POWER, powered=True),
+        Measure("cost", "Cost", _money, powered=True),
+        Measure("co2_g", "CO₂", units.mass, _MASS, powered=True),
+        *(Measure(state, f"Jobs {state}", count, less_is_better=state != "done") for state in STATES),
+    )
+}
+WAITS = ("mean_wait_s", "p95_wait_s", "max_wait_s", "mean_bounded_slowdown")
+PRICES = ("energy_j", "facility_energy_j", "cost", "co2_g")

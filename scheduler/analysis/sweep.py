@@ -1,0 +1,119 @@
+"""The options of a sweep: their figures over seeds, which of them may win, and which do."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import mean, stdev
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scheduler.analysis.measures import MEASURES
+
+CONFIDENCE = 0.95
+_SLACK = 1e-9  # Figures closer than this share of each other differ only by rounding.
+
+
+class Trial(NamedTuple):
+    """One finished run."""
+
+    summary: Mapping[str, Any]
+    work_done: float  # See comparison.work_done.
+
+
+class Estimate(NamedTuple):
+    mean: float
+    margin: float | None  # Half the confidence interval. None where the seeds make no difference.
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    values: dict[str, Any]  # Of each axis but the seed.
+    figures: dict[str, Estimate]  # Those of MEASURES that all of its runs have.
+    jobs: float
+    work_done: float
+    runs: int
+    whole: bool = True  # None of its runs is missing.
+    less_work: bool = False
+
+    @classmethod
+    def of(cls, values: dict[str, Any], trials: Sequence[Trial], *, whole: bool = True) -> "Option":
+        samples = {key: [trial.summary[key] for trial in trials] for key in MEASURES}
+        figures = {key: estimate(sample) for key, sample in samples.items() if None not in sample}
+        jobs = mean(trial.summary["jobs"] for trial in trials)
+        return cls(values, figures, jobs, mean(trial.work_done for trial in trials), len(trials), whole)
+
+    @property
+    def jobs_done(self) -> float:
+        return self.figures["done"].mean / self.jobs if self.jobs else 1.0
+
+    @property
+    def may_win(self) -> bool:
+        return self.whole and not self.less_work
+
+
+@cache
+def student_t(degrees: int) -> float:
+    """The t for which Student's distribution has CONFIDENCE between -t and t."""
+    # With t = sqrt(degrees) tan(angle), the density is proportional to cos(angle) ** (degrees - 1).
+    angles = np.linspace(0, math.pi / 2, 100_001)
+    density = np.cos(angles) ** (degrees - 1)
+    area = np.append(0, np.cumsum(density[1:] + density[:-1]))
+    return math.sqrt(degrees) * math.tan(np.interp(CONFIDENCE * area[-1], area, angles))
+
+
+def estimate(sample: Sequence[float]) -> Estimate:
+    middle = float(mean(sample))
+    if math.isclose(min(sample), max(sample), rel_tol=_SLACK):
+        return Estimate(middle, None)
+    return Estimate(middle, student_t(len(sample) - 1) * stdev(sample) / math.sqrt(len(sample)))
+
+
+def rivals(options: Sequence[Option]) -> list[list[Option]]:
+    """Load is given, not chosen, so only options at one load compete."""
+    groups: dict[Any, list[Option]] = {}
+    for option in options:
+        groups.setdefault(option.values.get("load"), []).append(option)
+    return list(groups.values())
+
+
+def judged(options: Sequence[Option]) -> list[Option]:
+    """With those flagged that complete fewer jobs, or fewer core-seconds, than a rival."""
+    short = set()
+    for group in rivals(options):
+        fullest = [option for option in group if option.whole] or group
+        jobs, work = max(option.jobs_done for option in fullest), max(option.work_done for option in fullest)
+        short |= {one for one in group if one.jobs_done < jobs - _SLACK or one.work_done < work - _SLACK}
+    return [replace(option, less_work=option in short) for option in options]
+
+
+def best(group: Sequence[Option], key: str) -> list[Option]:
+    """Those among rivals that may win and have the least of a figure."""
+    scores = {
+        option: option.figures[key].mean for option in group if option.may_win and key in option.figures
+    }
+    least = min(scores.values(), default=0)
+    return [option for option, score in scores.items() if math.isclose(score, least, rel_tol=_SLACK)]
+
+
+def too_close(group: Sequence[Option], key: str) -> list[Option]:
+    """The others that may win, and whose confidence interval reaches that of the best."""
+    winners = best(group, key)
+    reach = max((one.figures[key].mean + (one.figures[key].margin or 0) for one in winners), default=0)
+    others = [one for one in group if one.may_win and key in one.figures and one not in winners]
+    return [one for one in others if one.figures[key].mean - (one.figures[key].margin or 0) <= reach]
+
+
+def front(group: Sequence[Option], x: str, y: str) -> list[Option]:
+    """Those among rivals that may win, and that no other beats in one figure without losing in the other."""
+    places = {
+        option: tuple(float(f"{option.figures[key].mean:.9g}") for key in (x, y))
+        for option in group
+        if option.may_win and {x, y} <= option.figures.keys()
+    }
+    found: list[Option] = []
+    for option in sorted(places, key=places.__getitem__):
+        if not found or places[option][1] < places[found[-1]][1] or places[option] == places[found[-1]]:
+            found.append(option)
+    return found
