@@ -29,6 +29,7 @@ __all__ = [  # noqa: F405
     "Suspend",
     "Tasks",
     "Timer",
+    "Wait",
     "Workload",
     "load",
     "simulate",

@@ -13,6 +13,7 @@ from scheduler.engine.policy import (
     Start,
     Suspend,
     Timer,
+    Wait,
 )
 from scheduler.inputs import load
 from scheduler.model.errors import AuditError, InputError

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from msgspec.structs import replace
 from pydantic import BaseModel, ValidationError
 
 from scheduler.analysis.evaluate import evaluate
 from scheduler.energy.defaults import fill
+from scheduler.engine.adjustments import with_gpu_cap, with_overheads
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.loop import Engine, Progress
 from scheduler.engine.policy import Policy
@@ -18,15 +18,19 @@ from scheduler.model.scenario import Scenario
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
-from scheduler.model.workload import Job, Phase, Workload
+from scheduler.model.workload import Workload
 from scheduler.policies import assembly, caveats, presets
 from scheduler.policies.presets import Preset
+from scheduler.variation import vary
 
 # The settings that apply whoever makes the plan. A policy of your own is held to the cap by the audit.
-ENGINE_SETTINGS = frozenset(
-    "one_node ignore_memory overrun seed overhead_for slowdown boot_time task_memory pstate power_cap "  # noqa: SIM905
-    "transitions fans gpu_load gpu_memory_load price co2 migration".split()
-)
+ENGINE_SETTINGS = {
+    *("resize_nodes", "resize_gpus", "load"),
+    *("one_node", "ignore_memory", "overrun", "seed", "migration", "checkpoint_every"),
+    *("overhead_for", "slowdown", "boot_time", "task_memory"),
+    *("pstate", "power_cap", "gpu_power_cap", "gpu_cap_exponent", "transitions", "fans"),
+    *("gpu_load", "gpu_memory_load", "ecc_rate", "warm_up", "leave_out_drain", "price", "co2"),
+}
 
 
 def simulate(
@@ -59,12 +63,17 @@ def prepare(
     if site is None:
         raise InputError("the workload names no site: give a site, or a number of nodes", field="site")
     chosen = resolve(workload, site, policy, settings or {})
+    workload, site, varied = vary(
+        workload, site, nodes=chosen.resize_nodes, gpus=chosen.resize_gpus, load=chosen.load
+    )
     site, assumed, notes = fill(site)
-    scenario = Scenario(_with_overheads(workload, chosen), site, chosen, tariff, assumed)
+    if chosen.gpu_power_cap is not None:
+        site = with_gpu_cap(site, chosen.gpu_power_cap, chosen.gpu_cap_exponent)
+    scenario = Scenario(with_overheads(workload, chosen), site, chosen, tariff, assumed)
     built_in = _preset(workload, site, policy).policy is None
     if built_in:
         assembly.clusters(scenario)
-    notes += caveats.caveats(scenario, built_in)
+    notes += varied + caveats.caveats(scenario, built_in)
     return Scenario(scenario.workload, site, chosen, tariff, assumed, tuple(notes))
 
 
@@ -119,8 +128,10 @@ def _typed(name: str, value: Any) -> Any:
     """A value as people type it: in any letter case, and empty or `none` for not set."""
     if not isinstance(value, str):
         return value
-    value, default = value.strip().lower(), Settings.model_fields[name].default
-    return default if not value or (default is None and value == "none") else value
+    field, value = Settings.model_fields[name], value.strip()
+    if not value or (field.default is None and value.lower() == "none"):
+        return field.default
+    return value if field.annotation is str else value.lower()
 
 
 def _validated(model: type[BaseModel], values: dict[str, Any]) -> Any:
@@ -129,31 +140,7 @@ def _validated(model: type[BaseModel], values: dict[str, Any]) -> Any:
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0]) if first["loc"] else "settings"
-        cause = (
-            first["msg"].removeprefix("Value error, ").replace("Input should", f"{first['input']!r} should")
-        )
+        cause = first["msg"].removeprefix("Value error, ").partition(", unable to")[0]
+        cause = cause.replace("valid integer", "whole number").replace("a valid ", "a ")
+        cause = cause.replace("Input should", f"{first['input']!r} should")
         raise InputError(f"{name}: {cause}", field=name) from None
-
-
-def _with_overheads(workload: Workload, settings: Settings) -> Workload:
-    slows = settings.overhead_for != "none" and (settings.slowdown or settings.boot_time)
-    if not slows and settings.task_memory is None:
-        return workload
-    factor, boot = 1 + settings.slowdown / 100, settings.boot_time
-
-    def adjusted(job: Job) -> Job:
-        if settings.task_memory is not None:
-            job = replace(
-                job, tasks=tuple(replace(tasks, memory_mb=settings.task_memory) for tasks in job.tasks)
-            )
-        if not slows or settings.overhead_for not in ("all", job.kind):
-            return job
-        phases = tuple(replace(phase, duration_s=phase.duration_s * factor) for phase in job.phases)
-        return replace(
-            job,
-            run_s=None if job.run_s is None else job.run_s * factor + boot,
-            limit_s=None if job.limit_s is None else job.limit_s * factor + boot,
-            phases=(Phase(boot, gpu=0), *phases) if phases and boot else phases,
-        )
-
-    return replace(workload, jobs=tuple(map(adjusted, workload.jobs)))

@@ -46,6 +46,12 @@ class History:
         return found
 
     @cached_property
+    def kept_until(self) -> Floats:
+        """For each segment, until when its work counts: a requeue loses what follows the last checkpoint."""
+        saved = np.nan_to_num(floats(self.schedule.segments["saved_s"]))
+        return np.where(self.outcome("requeued"), self.start + saved, self.end)
+
+    @cached_property
     def first_start(self) -> Floats:
         return self.extreme(np.fmin, self.start, self.runs)
 

@@ -18,7 +18,7 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
     start, end = history.first_start, history.last_end
     seconds = (history.end - history.start) * history.runs
     unknown = np.where(np.isnan(start), np.nan, 0)  # Added to figures that only a job that ran has.
-    run, lost = history.per_job(seconds), history.per_job(seconds * history.outcome("requeued"))
+    run, lost = history.per_job(seconds), history.per_job(history.end - history.kept_until)
     due = np.fmin(asked.numbers("due_s"), asked.deadline_s)
     numbers = {
         "submit_s": asked.submit_s,

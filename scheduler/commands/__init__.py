@@ -1,7 +1,8 @@
 """The commands that need no server. Each imports its machinery only when it runs."""
 
 from scheduler.commands.convert import convert
+from scheduler.commands.explain import explain
 from scheduler.commands.inspect import inspect
 from scheduler.commands.simulate import simulate
 
-COMMANDS = [simulate, inspect, convert]
+COMMANDS = [simulate, explain, inspect, convert]

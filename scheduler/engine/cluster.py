@@ -1,6 +1,6 @@
 """Who holds what, now."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import add, sub
 
 from scheduler.engine.masks import nodes_of, ranges
@@ -38,6 +38,8 @@ class ClusterState:
         self.nodes = range(scenario.inventory.nodes)
         self.held: dict[Request, Holding] = {}
         self.states: dict[int, str] = {}  # Of the nodes that are not on.
+        # A holder's GPU and GPU memory shares at a time, and until when they hold. The engine supplies it.
+        self.gpu_load: Callable[[Request, float], tuple[float, float, float]]
         self._free = FreeRanges(scenario.inventory.cores * MILLI)
         self._size = self._free.total
         self._rooms: dict[int, Vector] = {}  # Of the nodes that are, or have been, partly held.

@@ -4,10 +4,10 @@ from heapq import heappop, heappush
 from itertools import count
 from math import nan
 
-from scheduler.engine.clock import NEVER, snap
+from scheduler.engine.clock import NEVER, TICK, snap
 from scheduler.engine.cluster import ClusterState, Holding
 from scheduler.engine.ledger import Ledger
-from scheduler.engine.pace import Stretch, cut
+from scheduler.engine.pace import Stretch, cut, skip
 from scheduler.engine.request import Request, Status
 from scheduler.model.units import duration
 from scheduler.model.workload import Job
@@ -17,6 +17,7 @@ class Run:
     """A job's time on its nodes. Only this knows how long it really takes."""
 
     __slots__ = (
+        "began",
         "done_s",
         "holding",
         "job",
@@ -37,7 +38,7 @@ class Run:
         self.holding = holding
         self.pstate = pstate
         self.shutdown_s = shutdown_s
-        self.done_s = self.spent_s = self.since = 0.0
+        self.began = self.done_s = self.spent_s = self.since = 0.0
         self.segment = self.ticket = 0
         self.killed = False
         self.stretches: list[Stretch] | None = None  # None: plain work, a second of it each second.
@@ -51,6 +52,8 @@ class Execution:
         self._kills = settings.overrun == "kill"
         self._gpu = settings.gpu_load / 100
         self._gpu_memory = settings.gpu_memory_load / 100
+        self._checkpoint_s = settings.checkpoint_every
+        cluster.gpu_load = self._gpu_load
         self.runs: dict[Request, Run] = {}
         self._saved: dict[Request, tuple[float, float]] = {}  # Work done and time spent before suspending.
         self._ends: list[tuple[float, int, Run]] = []
@@ -64,11 +67,12 @@ class Execution:
 
     def start(self, run: Run, now: float, resume_s: float) -> None:
         self.runs[run.request] = run
+        if run.request in self._saved:
+            run.done_s, run.spent_s = self._saved[run.request]
         if run.request.home is None:
             self._run(run, now)
-            return
-        run.done_s, run.spent_s = self._saved[run.request]
-        self._overhead(run, "resume", now, resume_s)
+        else:
+            self._overhead(run, "resume", now, resume_s)
 
     def step(self, now: float) -> Request | None:
         """End the segment that is due. Returns its job if that has left its nodes."""
@@ -82,9 +86,7 @@ class Execution:
         self._account(run, now, whole=True)
         request = run.request
         if run.killed:
-            self._ledger.close(run.segment, now, "killed")
-            self._ledger.states[request.index] = "killed"
-            self._ledger.reasons[request.index] = f"reached its limit of {duration(request.limit_s)}"
+            self._close_killed(run, now, f"reached its limit of {duration(request.limit_s)}")
         else:
             self._ledger.close(run.segment, now, "done", max(snap(request.limit_s - run.done_s), 0))
         if run.shutdown_s and snap(run.done_s) >= request.limit_s:
@@ -96,8 +98,7 @@ class Execution:
         run = self.runs[request]
         self._account(run, now)
         self._ledger.close(run.segment, now, "suspended")
-        self._saved[request] = run.done_s, run.spent_s
-        request.left_s = max(snap(request.limit_s - run.done_s), 0)
+        self._save(run)
         request.home = run.holding.placement
         self._overhead(run, "suspend", now, duration_s)
         if not snap(duration_s):
@@ -106,11 +107,51 @@ class Execution:
     def evict(self, request: Request, now: float) -> None:
         run = self.runs[request]
         if request.status == "run":
+            saved_s = self._checkpoint(run, now)
             self._account(run, now)
-            self._ledger.close(run.segment, now, "requeued")
+            self._ledger.close(run.segment, now, "requeued", saved_s=saved_s)
         else:
             self._close_overhead(run, now)
         self._leave(run)
+
+    def kill(self, request: Request, now: float, reason: str) -> None:
+        run = self.runs[request]
+        self._account(run, now)
+        self._close_killed(run, now, reason)
+        self._leave(run)
+
+    def _close_killed(self, run: Run, now: float, reason: str) -> None:
+        self._ledger.close(run.segment, now, "killed")
+        self._ledger.states[run.request.index] = "killed"
+        self._ledger.reasons[run.request.index] = reason
+
+    def _checkpoint(self, run: Run, now: float) -> float:
+        """Keep the work up to the run's last checkpoint, and return how far into the run that is."""
+        every = self._checkpoint_s
+        time = snap(run.began + (now - run.began + TICK / 2) // every * every) if every else 0
+        if time <= run.since:
+            return 0
+        self._account(run, time)
+        self._save(run)
+        if run.stretches is not None:
+            run.stretches = skip(run.stretches, time - run.since)
+        run.since = time
+        return snap(time - run.began)
+
+    def _save(self, run: Run) -> None:
+        self._saved[run.request] = run.done_s, run.spent_s
+        run.request.left_s = max(snap(run.request.limit_s - run.done_s), 0)
+
+    def _gpu_load(self, request: Request, now: float) -> tuple[float, float, float]:
+        run = self.runs[request]
+        if request.status != "run":
+            return 0, self._gpu_memory, NEVER
+        end = run.since
+        for stretch in run.stretches or ():
+            end += stretch.length_s
+            if snap(end) > now:
+                return *self._levels(run, stretch.phase)[1:], snap(end)
+        return self._gpu, self._gpu_memory, NEVER
 
     def set_pstate(self, request: Request, now: float, pstate: int) -> None:
         run = self.runs[request]
@@ -120,17 +161,17 @@ class Execution:
             self._work(run, now)
 
     def _run(self, run: Run, now: float) -> None:
-        run.request.status = "run"
+        run.request.status, run.began = "run", now
         run.segment = self._ledger.open(run.request.index, "run", now, run.holding)
         self._work(run, now)
 
     def _work(self, run: Run, now: float) -> None:
         job = run.job
         run.since = now
-        if job.run_s is None or run.pstate or job.reference_speed or run.done_s:
+        if job.run_s is None or run.pstate or job.reference_speed or run.done_s or run.holding.units:
             pace = self._cluster.pace
             run.stretches, run.killed = pace.stretches(
-                job, run.done_s, run.spent_s, run.holding.cores, run.pstate
+                job, run.done_s, run.spent_s, run.holding.cores, self._gpu_slowdown(run), run.pstate
             )
             length = sum(stretch.length_s for stretch in run.stretches)
             planned = pace.allowance(job, snap(run.request.limit_s - run.done_s), run.pstate)
@@ -160,15 +201,26 @@ class Execution:
             self._load(run, start, end, stretch.work_s, stretch.phase)
             start = end
 
+    def _gpu_slowdown(self, run: Run) -> float:
+        hardware = self._cluster.layout.hardware
+        units = run.holding.units
+        return max(
+            (hardware(node).gpus[unit].slowdown for node, name, unit, _ in units if name == "gpu"), default=1
+        )
+
+    def _levels(self, run: Run, index: int) -> tuple[float, float, float]:
+        """The cpu, GPU and GPU memory shares in one of a job's phases."""
+        if index < 0:
+            return 1, self._gpu, self._gpu_memory
+        phase = run.job.phases[index]
+        gpu = self._gpu if phase.gpu is None else phase.gpu / 100
+        return phase.cpu / 100, gpu, self._gpu_memory if phase.gpu_memory is None else phase.gpu_memory / 100
+
     def _load(self, run: Run, start: float, end: float, work_s: float, index: int) -> None:
-        cpu, gpu, gpu_memory = 1.0, self._gpu, self._gpu_memory
-        if index >= 0:
-            phase = run.job.phases[index]
-            cpu = phase.cpu / 100
-            gpu = gpu if phase.gpu is None else phase.gpu / 100
-            gpu_memory = gpu_memory if phase.gpu_memory is None else phase.gpu_memory / 100
-        row = [run.segment, start, end, nan if index < 0 else index, work_s, cpu, gpu, gpu_memory, run.pstate]
-        self._ledger.loads.fromlist(row)
+        phase = nan if index < 0 else index
+        self._ledger.loads.fromlist(
+            [run.segment, start, end, phase, work_s, *self._levels(run, index), run.pstate]
+        )
 
     def _overhead(self, run: Run, kind: Status, now: float, duration_s: float) -> None:
         run.request.status = kind

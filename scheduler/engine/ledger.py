@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from scheduler.engine.cluster import Holding, Unit
 from scheduler.engine.resources import MILLI
 from scheduler.model import schedule as tables
+from scheduler.model.causes import CAUSES
 from scheduler.model.inventory import Inventory
 from scheduler.model.schedule import Schedule
 
 KIND = {name: code for code, name in enumerate(tables.SegmentKind.categories)}
 OUTCOME = {name: code for code, name in enumerate(tables.Outcome.categories)}
+CAUSE = {name: code for code, name in enumerate(CAUSES)}
 _WIDTH = len(tables.SEGMENTS)
 
 
@@ -28,6 +30,8 @@ class Ledger:
         self.ready: list[float | None] = [None] * jobs
         self.loads = array("d")
         self.node_states: list[tuple[int, float, float, str, str | None]] = []
+        self.records: list[tuple[float, int, str]] = []
+        self._waits = array("d")
         self._segments = array("d")
         self._edges = array("q")
         self._edge_counts = array("q")
@@ -37,7 +41,7 @@ class Ledger:
 
     def open(self, job: int, kind: str, now: float, holding: Holding) -> int:
         segment = len(self._edge_counts)
-        self._segments.fromlist([job, KIND[kind], now, now, nan, nan])
+        self._segments.fromlist([job, KIND[kind], now, now, nan, nan, nan])
         self._edges.fromlist(holding.cores)
         self._edge_counts.append(len(holding.cores))
         if holding.placement:
@@ -47,12 +51,23 @@ class Ledger:
             self._units += [(segment, *unit) for unit in holding.units]
         return segment
 
-    def close(self, segment: int, now: float, outcome: str | None = None, unused_s: float = nan) -> None:
+    def close(
+        self,
+        segment: int,
+        now: float,
+        outcome: str | None = None,
+        unused_s: float = nan,
+        saved_s: float = nan,
+    ) -> None:
         at = segment * _WIDTH
         self._segments[at + 3] = now
         if outcome:
             self._segments[at + 4] = OUTCOME[outcome]
             self._segments[at + 5] = unused_s
+            self._segments[at + 6] = saved_s
+
+    def wait(self, job: int, now: float, cause: str, by: float = nan) -> None:
+        self._waits.fromlist([job, now, CAUSE[cause], by])
 
     def copy(self, job: int, kind: str, start: float, end: float, nodes: Iterable[tuple[int, int]]) -> None:
         segment = self.open(job, kind, start, Holding([], (), []))
@@ -77,6 +92,8 @@ class Ledger:
             segments=_table(np.frombuffer(self._segments), tables.SEGMENTS),
             holds=_table(holds, tables.HOLDS).sort("segment", "first_node", "first_core"),
             placements=_table(np.frombuffer(self._placements), tables.PLACEMENTS),
+            waits=_table(np.frombuffer(self._waits), tables.WAITS),
+            records=pl.DataFrame(self.records, tables.RECORDS, orient="row"),
             units=pl.DataFrame(self._units, tables.UNITS, orient="row"),
             loads=_table(np.frombuffer(self.loads), tables.LOADS).sort("segment", maintain_order=True),
             node_states=pl.DataFrame(self.node_states, tables.NODE_STATES, orient="row").sort(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from heapq import heappop, heappush
 from itertools import count
+from math import nan
 from time import monotonic
 
 from scheduler.engine import policy as plan
@@ -15,6 +16,7 @@ from scheduler.engine.masks import mask_of, ranges
 from scheduler.engine.policy import Action, Events, Policy
 from scheduler.engine.request import Request
 from scheduler.engine.switching import Switching
+from scheduler.model.causes import CAUSES
 from scheduler.model.errors import PlanError
 from scheduler.model.limits import MAX_SECONDS
 from scheduler.model.schedule import Schedule
@@ -110,6 +112,7 @@ class Engine:
             self._finish(job, "rejected", reason)
         elif job._job.after:
             self._dependencies.hold(job)
+            self._ledger.wait(job.index, events.now, "parent")
         else:
             self._admit(job, events)
         if self._dependencies.exist:
@@ -126,11 +129,14 @@ class Engine:
     def _admit(self, job: Request, events: Events) -> None:
         # A job held by its earliest start keeps its place. One that needs a promise gets its answer now.
         job.rank = next(self._ranks)
-        earliest = job._job.earliest_s
-        if earliest and snap(earliest) > events.now and job.kind in ("best-effort", "immediate"):
-            heappush(self._early, (snap(earliest), job.rank, job))
-        else:
-            self._enqueue(job, events)
+        if job._job.earliest_s or job._job.start_s:
+            job.earliest = snap(max(job._job.earliest_s or 0, job._job.start_s or 0))
+        if job.earliest > events.now:
+            self._ledger.wait(job.index, events.now, "window")
+            if job.kind in ("best-effort", "immediate"):
+                heappush(self._early, (job.earliest, job.rank, job))
+                return
+        self._enqueue(job, events)
 
     def _enqueue(self, job: Request, events: Events) -> None:
         self._ledger.ready[job.index] = events.now
@@ -153,6 +159,8 @@ class Engine:
         try:
             if type(action) is plan.Start:
                 self._start(action, now)
+            elif type(action) is plan.Wait:
+                self._explain(action, now)
             else:
                 self._other(action, now)
         except PlanError as error:
@@ -177,11 +185,18 @@ class Engine:
         if self._dependencies.exist:
             self._dependencies.reach(job, "started")
 
+    def _explain(self, action: plan.Wait, now: float) -> None:
+        if action.cause not in CAUSES:
+            raise PlanError(f"{action.cause!r} is not a cause; choose from {', '.join(CAUSES)}")
+        job, by = action.job, action.by
+        # Until its time has come, that is the reason, whatever else is in the way.
+        self._ledger.wait(job.index, max(now, job.earliest), action.cause, by.index if by else nan)
+
     def _check_start(self, job: Request, now: float) -> None:
         if job.start_s is not None and snap(job.start_s) != now:
             raise PlanError(f"it must start at {job.start_s:.15g} s or be rejected")
-        if now < snap(job.earliest_s or 0):
-            raise PlanError(f"its earliest start is {job.earliest_s:.15g} s")
+        if now < job.earliest:
+            raise PlanError(f"its earliest start is {job.earliest:.15g} s")
 
     def _other(self, action: Action, now: float) -> None:
         match action:
@@ -200,8 +215,14 @@ class Engine:
                 self._execution.suspend(job, now, _length(length))
                 if job not in self._cluster.held:
                     self._left(job)
-            case plan.Requeue(job):
-                _expect(job, "run", "resume", "shutdown", preempting=True)
+            case plan.Kill(job, reason):
+                _expect(job, "run")
+                self._execution.kill(job, now, str(reason))
+                self._left(job)
+            case plan.Record(node, text):
+                self._ledger.records.append((now, self._cluster.known(node), str(text)))
+            case plan.Requeue(job, forced):
+                _expect(job, "run", "resume", "shutdown", preempting=not forced)
                 self._execution.evict(job, now)
                 self._left(job, complete=False)
             case plan.Copy(job, kind, nodes, length):

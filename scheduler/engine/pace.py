@@ -40,7 +40,13 @@ class Pace:
         self._distinct = set(self._processors)
         self._slowest = min(processor.speed for processor in self._distinct)
         self._slowdowns: dict[int, float] = {}
-        self.scales = any(job.reference_speed or job.phases for job in scenario.workload.jobs)
+        self._gpu_load = scenario.settings.gpu_load
+        self._gpu_slowdown = max(
+            (g.slowdown for span in scenario.inventory.spans for g in span.node.gpus), default=1
+        )
+        self.scales = self._gpu_slowdown > 1 or any(
+            job.reference_speed or job.phases for job in scenario.workload.jobs
+        )
         self.ranks = max(len(processor.levels()) for processor in self._distinct) or 1
 
     def worst(self, job: Job, pstate: int) -> float:
@@ -52,6 +58,8 @@ class Pace:
         else:
             scale = max((self._scale(phase, self._slowest) for phase in job.phases), default=1)
         factor = self._slowdowns[pstate] * scale
+        if self._gpu_slowdown > 1 and job.gpus:
+            factor *= self._gpu_slowdown
         # A limit that the user gave never shrinks.
         return factor if job.limit_s is None else max(factor, 1)
 
@@ -63,7 +71,7 @@ class Pace:
         return left_s if factor == 1 else snap(left_s * factor)
 
     def stretches(
-        self, job: Job, done_s: float, spent_s: float, cores: list[int], pstate: int
+        self, job: Job, done_s: float, spent_s: float, cores: list[int], gpu_slowdown: float, pstate: int
     ) -> tuple[list[Stretch], bool]:
         """The rest of a job's run, and whether it ends in a kill. `spent_s` is the time that `done_s` took."""
         speed, slowdown = self._held(cores, pstate)
@@ -77,7 +85,8 @@ class Pace:
                 scale = (
                     job.reference_speed / _whole(speed) if job.reference_speed else self._scale(phase, speed)
                 )
-                length = work * (1 - share + share * slowdown) * scale
+                gpu = (self._gpu_load if phase.gpu is None else phase.gpu) / 100
+                length = work * (1 - share + share * slowdown) * (1 - gpu + gpu * gpu_slowdown) * scale
                 plan.append(Stretch(length, work, index if job.phases else -1))
         if job.reference_speed and (total := sum(stretch.length_s for stretch in plan)):
             rounded = floor(total + 0.5 + 1e-9) / total
@@ -125,3 +134,8 @@ def cut(plan: list[Stretch], length_s: float) -> list[Stretch]:
         kept.append(stretch)
         length_s -= stretch.length_s
     return kept
+
+
+def skip(plan: list[Stretch], length_s: float) -> list[Stretch]:
+    """What follows the first `length_s` of a run."""
+    return cut(plan[::-1], sum(stretch.length_s for stretch in plan) - length_s)[::-1]

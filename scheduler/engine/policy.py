@@ -64,9 +64,35 @@ class Suspend:
 
 @dataclass(slots=True)
 class Requeue:
-    """Take a job off its nodes at once. The work of this run is lost. One that is shutting down just ends."""
+    """Take a job off its nodes at once. Work since its last checkpoint is lost. One that is shutting down just ends."""
 
     job: Request
+    forced: bool = False  # Its node is lost, so it need not be preemptible.
+
+
+@dataclass(slots=True)
+class Kill:
+    """End a running job before its time."""
+
+    job: Request
+    reason: str
+
+
+@dataclass(slots=True)
+class Wait:
+    """Say why a job waits from now on: one of `CAUSES`, and the job that it would delay, if any."""
+
+    job: Request
+    cause: str
+    by: Request | None = None
+
+
+@dataclass(slots=True)
+class Record:
+    """Write something about a node into the event log."""
+
+    node: int
+    text: str
 
 
 @dataclass(slots=True)
@@ -102,7 +128,9 @@ class Timer:
     time_s: float
 
 
-Action = Start | Reserve | Reject | Suspend | Requeue | Copy | SetPState | SetPower | Timer
+Action = (
+    Start | Reserve | Reject | Suspend | Requeue | Kill | Wait | Record | Copy | SetPState | SetPower | Timer
+)
 Plan = Iterable[Action]
 
 

@@ -16,6 +16,9 @@ class Request:
     __slots__ = (
         "_job",
         "_shape",
+        "blocker",
+        "cause",
+        "earliest",
         "home",
         "index",
         "kind",
@@ -36,6 +39,9 @@ class Request:
         self.left_s = self.limit_s  # Less the work that it has saved by suspending.
         self.rank = 0  # Its place in the order of joining the queue.
         self.status: Status = "pending"
+        self.earliest = 0.0  # Its earliest or fixed start.
+        self.cause = ""  # The reason for its wait that was last given, and the job named in it.
+        self.blocker: Request | None = None
         self.home: Placement | None = None  # Where its saved state lies, once it has been suspended.
 
     def __getattr__(self, name: str) -> Any:

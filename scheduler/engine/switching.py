@@ -6,7 +6,7 @@ from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.ledger import Ledger
 from scheduler.model.errors import PlanError
-from scheduler.model.site import ON
+from scheduler.model.site import DOWN, ON
 
 
 class Switching:
@@ -21,7 +21,7 @@ class Switching:
         source, spec = self._cluster.state(node), self._cluster.node(node)
         if node in self._moving:
             raise PlanError(f"it is still switching ({source})")
-        if target != ON and not spec.state(target):
+        if target not in (ON, DOWN) and not spec.state(target):
             known = ", ".join(state.name for state in spec.states) or ON
             raise PlanError(f"it has no power state {target}; it has {known}")
         if target == source:

@@ -1,8 +1,10 @@
 """What the engine decided, as tables. `job` and `segment` are row numbers; ranges exclude their end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
+
+from scheduler.model.causes import CAUSES
 
 State = pl.Enum(["done", "killed", "rejected", "skipped"])
 SegmentKind = pl.Enum(["run", "suspend", "resume", "migrate", "transfer", "shutdown"])
@@ -30,6 +32,7 @@ SEGMENTS = pl.Schema(
         "end_s": Real,
         "outcome": Outcome,  # Runs only.
         "unused_s": Real,  # Of a run that ends done: how much of the job's limit was left.
+        "saved_s": Real,  # Of a run that is requeued: the time up to its last checkpoint, whose work is kept.
     }
 )
 # Where each segment is. Cores are numbered over the site, and a fraction of a core is a fractional range.
@@ -62,6 +65,12 @@ LOADS = pl.Schema(
 # The times at which a node is not on. With a `target` it is in transition from `state` (which may be ON).
 # The last of a node's rows may end at infinity.
 NODE_STATES = pl.Schema({"node": Index, "start_s": Real, "end_s": Real, "state": Text, "target": Text})
+Cause = pl.Enum(list(CAUSES))
+# Why a job waits, from `start_s` until its next row or its start; of rows at one time, the last holds.
+# `by` is the job whose slot it would delay.
+WAITS = pl.Schema({"job": Index, "start_s": Real, "cause": Cause, "by": Index})
+# What the policy wrote down about a node, such as a trigger that fired.
+RECORDS = pl.Schema({"time_s": Real, "node": Index, "text": Text})
 
 
 @dataclass(frozen=True)
@@ -73,3 +82,5 @@ class Schedule:
     units: pl.DataFrame
     loads: pl.DataFrame
     node_states: pl.DataFrame
+    waits: pl.DataFrame = field(default_factory=WAITS.to_frame)
+    records: pl.DataFrame = field(default_factory=RECORDS.to_frame)

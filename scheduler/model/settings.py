@@ -1,10 +1,12 @@
 """Every setting of a run, declared once. The form, `--set` and the docs follow from this."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from scheduler.model.limits import MAX_AMOUNT, MAX_NODES, MAX_SECONDS, MAX_WATTS
+from scheduler.model import rules
+from scheduler.model.limits import MAX_AMOUNT, MAX_CORES, MAX_NODES, MAX_SECONDS, MAX_WATTS
 from scheduler.model.units import parse_duration
 
 Seconds = Annotated[
@@ -16,17 +18,34 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 Amount = Annotated[float, Field(ge=0, le=MAX_AMOUNT)]
 Speed = Annotated[float, Field(ge=0.001, le=MAX_AMOUNT)]
 Count = Annotated[int, Field(ge=0, le=MAX_NODES)]
+Most = Annotated[int, Field(ge=1, le=MAX_CORES)]
+Weight = Annotated[float, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]
 
+SIZE = "Size and load"
 QUEUE = "Queue and placement"
 LEASES = "Reservations and preemption"
 OVERHEADS = "Overheads"
 IMAGES = "Disk images"
 POWER = "Power management"
-ESTIMATES = "GPU load, cost and CO2"
+ESTIMATES = "Estimates and metrics"
+PRIORITY = "Weighted priority and fair share"
+OPERATIONS = "Limits, outages and triggers"
 
 
 def setting(section: str, title: str, about: str, unit: str = "") -> Any:
     return Field(title=title, description=about, json_schema_extra={"section": section, "unit": unit})
+
+
+def listing(parse: Callable[[str], object]) -> AfterValidator:
+    """A setting that is kept as it was typed, once it has been understood."""
+
+    def checked(text: str) -> str:
+        if len(text) > 10_000:
+            raise ValueError("it is longer than 10,000 characters")
+        parse(text)
+        return text
+
+    return AfterValidator(checked)
 
 
 class Settings(BaseModel):
@@ -37,10 +56,24 @@ class Settings(BaseModel):
     policy: str = "easy"  # The preset or plug-in that the values below started from.
     options: dict[str, Any] = {}  # A plug-in policy's own settings.
 
+    resize_nodes: Annotated[
+        Annotated[int, Field(ge=1, le=MAX_NODES)] | None,
+        setting(SIZE, "Nodes", "Grow or shrink the site to this many, keeping its mix of nodes."),
+    ] = None
+    resize_gpus: Annotated[
+        Annotated[int, Field(ge=1, le=MAX_NODES)] | None,
+        setting(SIZE, "GPUs", "Add or take away whole GPU nodes until the site has this many GPUs."),
+    ] = None
+    load: Annotated[
+        float, Field(ge=0.01, le=100), setting(SIZE, "Load", "The same jobs arrive this many times as fast.")
+    ] = 1
+
     order: Annotated[
-        Literal["submit", "latest", "priority", "shortest"],
+        Literal["submit", "latest", "priority", "shortest", "weighted"],
         setting(
-            QUEUE, "Queue order", "Oldest first, newest first, highest priority or shortest limit first."
+            QUEUE,
+            "Queue order",
+            "Oldest, newest, highest priority or shortest limit first; or by Moab's weighted priority.",
         ),
     ] = "submit"
     backfill: Annotated[
@@ -58,6 +91,12 @@ class Settings(BaseModel):
         Field(ge=1, le=MAX_NODES),
         setting(QUEUE, "Protected jobs", "How many waiting jobs easy and intermediate backfilling protect."),
     ] = 1
+    backfill_order: Annotated[
+        Literal["first-fit", "best-fit", "shortest-first"],
+        setting(
+            QUEUE, "Backfill order", "Jobs that may pass are tried in queue order, widest or shortest first."
+        ),
+    ] = "first-fit"
     named_hosts: Annotated[
         bool,
         setting(
@@ -67,15 +106,37 @@ class Settings(BaseModel):
         ),
     ] = False
     placement: Annotated[
-        Literal["first", "last", "category", "random", "fullest", "efficient", "greedy", "draw"],
+        Literal[
+            "first",
+            "last",
+            "category",
+            "random",
+            "fullest",
+            "efficient",
+            "greedy",
+            "draw",
+            "emptiest",
+            "smallest",
+            "contiguous",
+            "balanced",
+            "weighted",
+        ],
         setting(
             QUEUE,
             "Placement",
             "Which nodes come first: the lowest- or highest-numbered, by category, at random, the fullest, "
             "those with most work per watt, or (greedy, as in Haizea) those with fewest jobs. draw tries one "
-            "random node a pass, as DCworms does.",
+            "random node a pass, as DCworms does. Moab's are: most free cores, the smallest, neighbours, "
+            "those of one speed, and by node weights.",
         ),
     ] = "first"
+    node_weights: Annotated[
+        str,
+        listing(rules.node_weights),
+        setting(
+            QUEUE, "Node weights", "For weighted placement, highest score first: speed=10, free_cores=-1"
+        ),
+    ] = ""
     one_node: Annotated[bool, setting(QUEUE, "One node a job", "A job's tasks must share one node.")] = False
     ignore_memory: Annotated[
         bool, setting(QUEUE, "Ignore memory", "Place jobs as if memory were unlimited.")
@@ -86,6 +147,115 @@ class Settings(BaseModel):
     seed: Annotated[
         int, Field(ge=0, lt=2**48), setting(QUEUE, "Random seed", "Fixes every random choice.")
     ] = 5
+
+    queue_time_weight: Annotated[
+        Weight, setting(PRIORITY, "Queue time weight", "For each minute in the queue.")
+    ] = 1
+    xfactor_weight: Annotated[
+        Weight, setting(PRIORITY, "Expansion factor weight", "For 1 + time queued / limit.")
+    ] = 0
+    xfactor_min_limit: Annotated[
+        Seconds,
+        setting(PRIORITY, "Least limit", "Shorter limits count as this in the expansion factor.", "s"),
+    ] = 0
+    bypass_weight: Annotated[
+        Weight, setting(PRIORITY, "Bypass weight", "For each lower-ranked job that started ahead.")
+    ] = 0
+    cores_weight: Annotated[Weight, setting(PRIORITY, "Cores weight", "For each core asked for.")] = 0
+    gpus_weight: Annotated[Weight, setting(PRIORITY, "GPUs weight", "For each GPU asked for.")] = 0
+    memory_weight: Annotated[Weight, setting(PRIORITY, "Memory weight", "For each MB asked for.")] = 0
+    limit_weight: Annotated[Weight, setting(PRIORITY, "Limit weight", "For each second of the limit.")] = 0
+    core_seconds_weight: Annotated[Weight, setting(PRIORITY, "Core-seconds weight", "For cores x limit.")] = 0
+    priorities: Annotated[
+        str,
+        listing(rules.priorities),
+        setting(
+            PRIORITY,
+            "Fixed priorities",
+            "By user, group, account, queue or qos: qos:high=1000, queue:long=-50",
+        ),
+    ] = ""
+    fairshare_targets: Annotated[
+        str,
+        listing(rules.targets),
+        setting(
+            PRIORITY,
+            "Fair-share targets",
+            "In percent; + is a floor, - a ceiling, * everyone: account:physics=30+, user:*=10",
+        ),
+    ] = ""
+    fairshare_weight: Annotated[
+        Weight, setting(PRIORITY, "Fair-share weight", "For each percentage point short of a target.")
+    ] = 1
+    fairshare_weights: Annotated[
+        str,
+        listing(rules.credential_weights),
+        setting(PRIORITY, "Weights within fair share", "For each kind of target."),
+    ] = "user=1, group=1, account=1, queue=1, qos=1"
+    fairshare_interval: Annotated[
+        Seconds, Field(ge=60), setting(PRIORITY, "Fair-share window", "Usage is kept by window.", "s")
+    ] = 43_200
+    fairshare_depth: Annotated[
+        int, Field(ge=1, le=100), setting(PRIORITY, "Fair-share depth", "How many windows count.")
+    ] = 8
+    fairshare_decay: Annotated[
+        float,
+        Field(ge=0, le=1),
+        setting(PRIORITY, "Fair-share decay", "What a window counts for, against the next."),
+    ] = 1
+
+    user_max_jobs: Annotated[Most | None, setting(OPERATIONS, "Jobs a user", "Running at once.")] = None
+    user_max_cores: Annotated[Most | None, setting(OPERATIONS, "Cores a user", "Held at once.")] = None
+    user_max_gpus: Annotated[Most | None, setting(OPERATIONS, "GPUs a user", "Held at once.")] = None
+    standing_reservations: Annotated[
+        str,
+        listing(rules.standing),
+        setting(
+            OPERATIONS,
+            "Standing reservations",
+            "Separated by semicolons; times are UTC: 0-3 08:00-18:00 mon-fri for queue:debug",
+        ),
+    ] = ""
+    outages: Annotated[
+        str,
+        listing(rules.outages),
+        setting(OPERATIONS, "Outages", "Separated by semicolons: node_3 at 2h for 30m"),
+    ] = ""
+    node_mtbf: Annotated[
+        Annotated[Seconds, Field(ge=60)] | None,
+        setting(
+            OPERATIONS,
+            "Time between failures",
+            "The mean for one node. Failures are drawn from the seed.",
+            "s",
+        ),
+    ] = None
+    repair_time: Annotated[
+        Seconds, Field(ge=1), setting(OPERATIONS, "Repair time", "After a drawn failure.", "s")
+    ] = 3600
+    checkpoint_every: Annotated[
+        Annotated[Seconds, Field(ge=1)] | None,
+        setting(
+            OPERATIONS, "Checkpoint every", "A requeued job keeps its work up to the last checkpoint.", "s"
+        ),
+    ] = None
+    max_requeues: Annotated[
+        Count, setting(OPERATIONS, "Most requeues", "After outages and triggers. One more kills the job.")
+    ] = 5
+    triggers: Annotated[
+        str,
+        listing(rules.triggers),
+        setting(
+            OPERATIONS,
+            "Triggers",
+            "To record, drain or requeue; separated by semicolons: gpu_temp > 85 for 2m drain",
+        ),
+    ] = ""
+    trigger_rearm: Annotated[
+        Seconds,
+        Field(ge=1),
+        setting(OPERATIONS, "Rearm time", "A trigger rests, and its node stays drained, this long.", "s"),
+    ] = 600
 
     admission: Annotated[
         Literal["accept-all", "no-reservations"],
@@ -180,6 +350,15 @@ class Settings(BaseModel):
         Literal["wait", "slow"],
         setting(POWER, "At the cap", "A job that would pass the cap waits, or starts in a slower P-state."),
     ] = "wait"
+    gpu_power_cap: Annotated[
+        Annotated[float, Field(gt=0, le=MAX_WATTS)] | None,
+        setting(POWER, "GPU power cap", "For each GPU. It slows the jobs that would draw more.", "W"),
+    ] = None
+    gpu_cap_exponent: Annotated[
+        float,
+        Field(ge=0, le=1),
+        setting(POWER, "GPU cap exponent", "Speed follows the power above idle, raised to this."),
+    ] = 0.23
     power_down_after: Annotated[
         Seconds | None, setting(POWER, "Power down after", "Idle time before a node is powered down.", "s")
     ] = None
@@ -208,6 +387,16 @@ class Settings(BaseModel):
     gpu_memory_load: Annotated[
         Percent, setting(ESTIMATES, "GPU memory in use", "Assumed where a job does not give its own.", "%")
     ] = 50
+    ecc_rate: Annotated[
+        Amount, setting(ESTIMATES, "ECC errors", "Single-bit errors, drawn from the seed.", "per GPU-day")
+    ] = 0
+    warm_up: Annotated[
+        Seconds,
+        setting(ESTIMATES, "Leave out warm-up", "Metrics start this long after the first submission.", "s"),
+    ] = 0
+    leave_out_drain: Annotated[
+        bool, setting(ESTIMATES, "Leave out drain", "Metrics end at the last submission.")
+    ] = False
     price: Annotated[
         Amount | None, setting(ESTIMATES, "Electricity price", "Used where no tariff gives one.", "per kWh")
     ] = None

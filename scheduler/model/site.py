@@ -16,6 +16,7 @@ from scheduler.model.limits import (
 )
 
 ON = "ON"
+DOWN = "DOWN"  # A failed node. Any node can be in this state without listing it.
 
 
 class PState(Record, frozen=True):
@@ -76,6 +77,7 @@ class Gpu(Record, frozen=True):
     base_c: float | None = None
     c_per_w: float | None = None
     lag_s: float | None = None
+    slowdown: float = 1  # Of the time for which it is busy: what a power cap costs.
 
     def __post_init__(self) -> None:
         within("count", self.count, 1, MAX_GPUS_A_NODE)
@@ -84,6 +86,7 @@ class Gpu(Record, frozen=True):
         within("peak_w", self.peak_w, self.idle_w or 0, MAX_WATTS)
         within("base_c", self.base_c, -100, 200)
         within("c_per_w", self.c_per_w, 0, 100)
+        within("slowdown", self.slowdown, 1, 1000)
         within("lag_s", self.lag_s, 0, MAX_SECONDS)
 
 

@@ -21,8 +21,10 @@ class Admission:
         self._calendar = agenda.calendar
         self._backfill = backfill
         self._settings = settings
+        self.has_deadlines = False
 
     def answer(self, job: Request) -> str | None:
+        self.has_deadlines |= job.kind == "deadline"
         return {"immediate": self._immediate, "reservation": self._reservation}.get(job.kind, self._deadline)(
             job
         )

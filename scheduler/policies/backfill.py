@@ -3,24 +3,22 @@
 from bisect import insort
 from collections.abc import Callable
 from math import inf
+from operator import attrgetter
+from typing import Any
 
 from scheduler.engine.request import Request
 from scheduler.model.settings import Settings
 from scheduler.policies.agenda import Agenda
 from scheduler.policies.images import Repository
+from scheduler.policies.priority import Priority
+from scheduler.policies.reasons import Reasons
 from scheduler.policies.slots import Slot
 
-Key = Callable[[Request], tuple[float, ...] | int]
-
-
-def queue_order(settings: Settings, queues: dict[str, float]) -> Key:
-    keys: dict[str, Key] = {
-        "submit": lambda job: job.rank,
-        "latest": lambda job: -job.rank,
-        "priority": lambda job: (-queues.get(job.queue, 0), -job.priority, job.rank),
-        "shortest": lambda job: (job.limit_s, job.rank),
-    }
-    return keys[settings.order]
+Key = Callable[[Request], Any]
+_CANDIDATES_BY: dict[str, Key] = {
+    "best-fit": lambda job: -job.millicores,
+    "shortest-first": attrgetter("left_s"),
+}
 
 
 class Backfill:
@@ -29,70 +27,138 @@ class Backfill:
     EASY only protects its slots until the next pass. The others book them, and the job leaves the queue.
     """
 
-    def __init__(self, agenda: Agenda, settings: Settings, key: Key, repository: Repository | None) -> None:
+    def __init__(
+        self, agenda: Agenda, settings: Settings, queues: dict[str, float], repository: Repository | None
+    ) -> None:
         self._agenda = agenda
-        self._calendar = agenda.calendar
-        self._key = key
+        self._calendar = calendar = agenda.calendar
         self._repository = repository
+        self.reasons = Reasons(agenda)
+        self.priority = priority = Priority(settings) if settings.order == "weighted" else None
+        keys: dict[str, Key] = {
+            "submit": attrgetter("rank"),
+            "latest": lambda job: -job.rank,
+            "priority": lambda job: (-queues.get(job.queue, 0), -job.priority, job.rank),
+            "shortest": attrgetter("limit_s", "rank"),
+            "weighted": lambda job: (priority and -priority.of(job, calendar.now), job.rank),
+        }
+        self._key = keys[settings.order]
+        self._candidates_by = _CANDIDATES_BY.get(settings.backfill_order)
+        self._counts_bypasses = bool(priority and settings.bypass_weight)
         kind = settings.backfill
         depths = {"off": 0, "greedy": 0, "aggressive": 1, "conservative": inf}
-        self._depth = depths.get(kind, settings.reservations)
+        self._depth: float = depths.get(kind, settings.reservations)
         self._blocking = kind == "off"
         self._protects = kind == "easy"
         self._named_hosts = settings.named_hosts
         self._cuts = settings.suspension != "none"
         self._draws = settings.placement == "draw"
         # If only arrivals happen and they queue last, the jobs ahead of them are still blocked.
-        self._incremental = self._calendar.counts_only and settings.order == "submit" and not self._blocking
+        self._incremental = calendar.counts_only and settings.order == "submit" and not self._blocking
         self.queue: list[Request] = []
         self.promised: dict[Request, Slot] = {}  # Booked for later, until their runs begin.
         self._tried = 0  # How many at the head of the queue are known to be blocked.
+        self._shuffled = False  # Whether a job has joined the queue anywhere but at its end.
 
     def add(self, job: Request) -> None:
         if self.promised:
             self.promised.pop(job, None)
         queue = self.queue
-        if not queue or self._key(queue[-1]) < self._key(job):  # type: ignore[operator]
+        if not queue or self.priority or self._key(queue[-1]) < self._key(job):
             queue.append(job)
         else:
             insort(queue, job, key=self._key)
+            self._shuffled = True
             self.forget()
 
     def forget(self) -> None:
         """Something has changed that may unblock a job."""
         self._tried = 0
-        self._calendar.unprotect()
+        if self._calendar.protected:
+            self._calendar.unprotect()
 
     def sweep(self) -> None:
         if not self._incremental:
             self.forget()
-        calendar, agenda, queue = self._calendar, self._agenda, self.queue
-        cores, tries_all = calendar.cores, calendar.tries_all
         if self.promised:
             self._note_starts()
+        if self.priority:
+            self.queue.sort(key=self._key)
+        ranked = self.queue.copy() if self._counts_bypasses else None
+        heads = self._heads(self._tried)
+        if heads < len(self.queue):
+            (self._block if self._blocking else self._fill)(heads)
+        self._tried, self._shuffled = len(self.queue), False
+        if ranked and self.priority:
+            waiting = set(self.queue)
+            for place, job in enumerate(ranked):
+                if job not in waiting and job not in self.promised:
+                    for passed in waiting.intersection(ranked[:place]):
+                        self.priority.bypasses[passed] += 1
+
+    def _heads(self, at: int) -> int:
+        """Start jobs in order until as many are blocked as may get a slot. Returns how many stay ahead."""
+        calendar, queue = self._calendar, self.queue
         room = self._depth - len(self.promised) - len(calendar.protected)
-        at = self._tried
-        while at < len(queue):
-            if not cores.free and not self._draws and (room <= 0 or (self._protects and not tries_all)):
-                break
+        while at < len(queue) and (room > 0 or self._blocking):
             job = queue[at]
-            slot = (
-                calendar.soonest(job, cut=self._cuts) if tries_all or job.millicores <= cores.free else None
-            )
-            if slot is None and room > 0 and (later := calendar.later(job, cut=self._cuts)):
-                room -= 1
-                if self._protects:
-                    calendar.protect(later)
-                else:
-                    slot = self.promised[job] = later
-            if slot:
-                agenda.add(slot)
+            if not (calendar.cores.free or self._draws):
+                if self._blocking:
+                    self.reasons.tell(job, "cores")
+                    return at + 1
+                # With no core free nobody can backfill, so there is nothing to protect the head from.
+                if self._protects and not calendar.tries_all:
+                    break
+            if self._take(job):
                 del queue[at]
-            elif self._blocking:
+                continue
+            # A job over its user's limit is not eligible: it blocks nobody, and is promised nothing.
+            if self.reasons.find(job) != "limit" or self._depth == inf:
+                if self._blocking:
+                    return at + 1
+                if slot := calendar.later(job, cut=self._cuts):
+                    room -= 1
+                    if not self._protects:
+                        self._agenda.add(slot)
+                        self.promised[job] = slot
+                        del queue[at]
+                        continue
+                    calendar.protect(slot)
+            at += 1
+        return at
+
+    def _take(self, job: Request) -> bool:
+        calendar = self._calendar
+        if job.millicores > calendar.cores.free and not calendar.tries_all:
+            return False
+        slot = calendar.soonest(job, cut=self._cuts)
+        if slot:
+            self._agenda.add(slot)
+        return slot is not None
+
+    def _fill(self, first: int) -> None:
+        """Start whichever of the other jobs fit."""
+        cores, queue, reasons = self._calendar.cores, self.queue, self.reasons
+        eager = self._calendar.tries_all
+        candidates = queue[first:]
+        if self._candidates_by and cores.free:
+            candidates.sort(key=self._candidates_by)
+        for job in candidates:
+            # Once no core is free the pass is over, even for a job that would start only after a transfer.
+            if job.millicores <= cores.free or (eager and (cores.free or self._draws)):
+                if self._take(job):
+                    queue.remove(job)
+                else:
+                    reasons.find(job)
+            elif job.cause != "cores":
+                reasons.tell(job, "cores")
+
+    def _block(self, first: int) -> None:
+        for at in range(len(self.queue) - 1, first - 1, -1):
+            job = self.queue[at]
+            if job.cause == "behind" and not (self._shuffled or self.priority or self._calendar.limits_users):
                 break
-            else:
-                at += 1
-        self._tried = at
+            self.reasons.tell(job, "behind")
 
     def _note_starts(self) -> None:
         now = self._calendar.now
@@ -105,12 +171,9 @@ class Backfill:
         calendar, agenda = self._calendar, self._agenda
         for job in sorted(self.promised, key=self._key):
             old = self.promised[job]
-            if (
-                not old.booked
-                or old.begun
-                or old.moving
-                or (self._repository and self._repository.sending_for(old))
-            ):
+            if not old.booked or old.begun or old.moving:
+                continue
+            if self._repository and self._repository.sending_for(old):
                 continue
             if not (self._named_hosts or calendar.may_advance(old)):
                 continue

@@ -11,9 +11,10 @@ from scheduler.policies.scheduler import Scheduler
 
 
 class Broker(Policy):
-    def __init__(self, settings: Settings, rule: str, schedulers: list[Scheduler]) -> None:
+    def __init__(self, settings: Settings, rule: str, schedulers: list[Scheduler], competing: bool) -> None:
         super().__init__(settings)
         self._rule = rule
+        self._competing = competing
         self._schedulers = schedulers
         self._dice = Dice(settings.seed)
         self._turn = 0
@@ -31,10 +32,10 @@ class Broker(Policy):
                 parts[owner].arrived.append(job)
             else:
                 yield Reject(job, f"fits in no cluster: {self._schedulers[0].calendar.refusal(job)}")
-        # The clusters share the power cap, so all must know what has ended before any plans.
+        # The clusters share the power cap and users' limits, so all must know what has ended before any plans.
         for scheduler, part in parts.items():
             part.timer, part.powered = events.timer, events.powered
-            scheduler.catch_up(part, stirred=self.settings.power_cap is not None)
+            scheduler.catch_up(part, stirred=self._competing)
         for step in (Scheduler.close, Scheduler.plan):
             for scheduler, part in parts.items():
                 yield from step(scheduler, part)

@@ -12,11 +12,11 @@ from scheduler.policies.slots import Rest, Slot
 class Calendar:
     """Finds slots, and keeps those that are booked. `HostCalendar` does the same node by node."""
 
-    counts_only = True
-    tries_all = False  # Whether a job is worth trying even when it needs more cores than are free.
-
-    def __init__(self, cluster: ClusterState, settings: Settings, millicores: int) -> None:
-        self.cores = Profile(millicores)
+    def __init__(self, cluster: ClusterState, settings: Settings, cores: Profile) -> None:
+        self.counts_only = True
+        self.tries_all = False  # Whether a job is worth trying even when it needs more cores than are free.
+        self.limits_users = False
+        self.cores = cores
         self.overheads = Overheads(settings)
         self.now = 0.0
         self.protected: list[Slot] = []
@@ -31,6 +31,14 @@ class Calendar:
     def refusal(self, job: Request) -> str | None:
         """Why a job that fits the site can never get a slot here."""
         return None
+
+    def obstacle(self, job: Request, own: Slot | None) -> tuple[str, float]:
+        """Why a job cannot start now, short of its `own` slot, and when the slot in its way starts."""
+        if job.millicores > self.cores.free:
+            return "cores", self.now
+        end = snap(self.now + self.length(job))
+        time = self.cores.lasts(job.millicores, self.now, end := min(end, own.start) if own else end)
+        return "delay" if time < end else "slot", time
 
     def book(self, slot: Slot) -> None:
         self.cores.take(slot.start, slot.end, slot.job.millicores)
@@ -58,7 +66,7 @@ class Calendar:
     ) -> Slot | None:
         """A slot that waits for no other job. It may be `cut` short by a suspension."""
         start = after if after > self.now else self.now
-        end = snap(start + ((job.left_s or TICK) if self._plain else self._length(job)))
+        end = snap(start + self.length(job))
         return self._slot(job, start, end) if self.cores.lasts(job.millicores, start, end) == end else None
 
     def later(
@@ -71,7 +79,7 @@ class Calendar:
         again: bool = False,
     ) -> Slot | None:
         """The earliest slot, for a job that has no `soonest` one."""
-        length = (job.left_s or TICK) if self._plain else self._length(job)
+        length = self.length(job)
         start = self.cores.earliest(job.millicores, length, max(after, self.now))
         return None if start == NEVER else self._slot(job, start, snap(start + length))
 
@@ -102,8 +110,10 @@ class Calendar:
         # Even a job of no length needs its cores for a moment.
         return self._pace.allowance(job._job, left_s, pstate) or TICK
 
-    def _length(self, job: Request) -> float:
-        return snap(self.run_time(job, job.left_s, self._pstate) + self.overheads.shutdown(job))
+    def length(self, job: Request, pstate: int = 0) -> float:
+        if self._plain and not pstate:
+            return job.left_s or TICK
+        return snap(self.run_time(job, job.left_s, pstate or self._pstate) + self.overheads.shutdown(job))
 
     def _slot(self, job: Request, start: float, end: float) -> Slot:
         run_end = end if self._plain else snap(end - self.overheads.shutdown(job))

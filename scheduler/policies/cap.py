@@ -38,7 +38,6 @@ def headroom(scenario: Scenario, cap: float, sleeps: bool) -> float:
 class Cap:
     def __init__(self, scenario: Scenario, watts: float, sleeps: bool) -> None:
         self.profile = Profile(round(headroom(scenario, watts, sleeps) * 1e6))
-        self.ends: list[float] = []  # Of the slots of every cluster, as each gives watts back.
         self._settings = scenario.settings
         self._on_one_node = cache(self._bound)
 

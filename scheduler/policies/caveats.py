@@ -1,7 +1,18 @@
 """What a run's inputs ask for that will have no effect, so that nothing is ignored in silence."""
 
+from scheduler.model import rules
 from scheduler.model.scenario import Scenario
+from scheduler.model.settings import Settings
 from scheduler.policies.presets import PER_CLUSTER
+
+_WEIGHTS = [name for name in Settings.model_fields if name.endswith("_weight")]
+# Each of these counts only when another setting has one of these values.
+_NEEDS = {
+    **dict.fromkeys([*_WEIGHTS, "priorities"], ("order", "weighted")),
+    "node_weights": ("placement", "weighted"),
+    "reservations": ("backfill", "easy", "intermediate"),
+    "shift_by": ("shift", "cost", "co2"),
+}
 
 
 def caveats(scenario: Scenario, built_in: bool) -> list[str]:
@@ -28,8 +39,19 @@ def caveats(scenario: Scenario, built_in: bool) -> list[str]:
         return notes + ["The site's clusters and broker are not used: this policy sees all nodes."] * (
             len(site.clusters) > 1
         )
-    if settings.order != "priority" and any(job.priority for job in jobs):
+    if settings.order not in ("priority", "weighted") and any(job.priority for job in jobs):
         notes.append("Jobs have priorities, which count only with order=priority.")
+    named = [*rules.priorities(settings.priorities), *rules.targets(settings.fairshare_targets)]
+    named += [who for rule in rules.standing(settings.standing_reservations) for who in rule.open_to]
+    present = {kind: {"*", *(getattr(job, kind) for job in jobs)} for kind in {kind for kind, _ in named}}
+    if absent := sorted({f"{kind}:{name}" for kind, name in named if name not in present[kind]}):
+        notes.append(f"No job has {_some(absent)}, which the settings name.")
+    weighed = rules.credential_weights(settings.fairshare_weights)
+    if unweighed := sorted({kind for kind, _ in rules.targets(settings.fairshare_targets)} - weighed.keys()):
+        notes.append(f"fairshare_weights gives no weight to {_some(unweighed)}, so those targets do nothing.")
+    for name in sorted(settings.model_dump(exclude_defaults=True)):
+        if name in _NEEDS and getattr(settings, _NEEDS[name][0]) not in _NEEDS[name][1:]:
+            notes.append(f"{name} has no effect without {_NEEDS[name][0]}={_NEEDS[name][1]}.")
     if settings.transfer == "none" and any(job.image for job in jobs):
         notes.append("Disk images are taken to be on the nodes already; set transfer to send them.")
     if settings.power_down_after is not None:

@@ -33,7 +33,7 @@ class Repository:
         self._last_use: dict[int, dict[Image, float]] = defaultdict(dict)  # Of each node's copies.
         self._users: dict[Image, set[Slot]] = defaultdict(set)
 
-    def _length(self, job: Request, tasks: int | None = None) -> float:
+    def length(self, job: Request, tasks: int | None = None) -> float:
         each = self._settings.transfer_time
         if each is None:
             each = self._overheads.wire(job.image.size_mb)
@@ -42,7 +42,7 @@ class Repository:
         return snap(each * (sum(group.count for group in job.tasks) if tasks is None else tasks))
 
     def soonest(self, job: Request, now: float) -> Delivery:
-        length, start = self._length(job), now
+        length, start = self.length(job), now
         for transfer in self.transfers:
             if snap(start + length) <= transfer.start:
                 break
@@ -62,7 +62,7 @@ class Repository:
         """Give a slot the transfer that its nodes need."""
         slot.needing = slot.nodes & ~delivery.cached
         if slot.needing:
-            end = snap(delivery.start + self._length(slot.job, _tasks_on(slot)))
+            end = snap(delivery.start + self.length(slot.job, _tasks_on(slot)))
             slot.transfer = delivery.joined or Transfer(delivery.start, end, slot.job)
 
     def attach_late(self, slot: Slot, now: float) -> bool:
@@ -73,7 +73,7 @@ class Repository:
         slot.needing = slot.nodes - sum(1 << n for n in copies if self._last_use[n][image] >= slot.start)
         if not slot.needing:
             return True
-        length, end = self._length(slot.job, _tasks_on(slot)), slot.start
+        length, end = self.length(slot.job, _tasks_on(slot)), slot.start
         for transfer in reversed(self.transfers):
             if snap(end - length) >= transfer.end:
                 break
@@ -106,6 +106,7 @@ class Repository:
         transfer = slot.transfer
         return bool(transfer and transfer.begun and transfer.owner is slot.job and transfer in self.transfers)
 
+    @property
     def next_time(self) -> float:
         if not self.transfers:
             return NEVER

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scheduler.energy.models import node_watts
 from scheduler.engine.clock import NEVER
 from scheduler.engine.masks import mask_of, nodes_of
-from scheduler.engine.resources import CORES, GPUS, Layout, Offer, Shape
+from scheduler.engine.resources import CORES, GPUS, MILLI, Layout, Offer, Shape
 from scheduler.model.inventory import Span
+from scheduler.model.rules import NODE_FIGURES, node_weights
+from scheduler.model.settings import Settings
 from scheduler.model.site import Node
 from scheduler.policies.dice import Dice
 
@@ -62,8 +64,8 @@ def greedy(question: Question) -> Iterable[Offer]:
     return chain.from_iterable(question.offers(scores[score]) for score in sorted(scores, reverse=True))
 
 
-def ranked(layout: Layout, key: Callable[[Node], str] | Callable[[Node], float]) -> Order:
-    def rank(span: Span) -> str | float:
+def ranked(layout: Layout, key: Callable[[Node], Any]) -> Order:
+    def rank(span: Span) -> Any:
         return key(span.node)
 
     spans = sorted(layout.inventory.spans, key=rank)
@@ -84,12 +86,63 @@ def shuffled(dice: Dice) -> Order:
     return order
 
 
-def by_name(name: str, layout: Layout, dice: Dice) -> Order:
-    match name:
+def emptiest(question: Question) -> Iterable[Offer]:
+    return sorted(first(question), key=lambda offer: -offer.free[CORES])
+
+
+def _one_block(blocks: list[list[Offer]], shape: Shape) -> Iterable[Offer]:
+    """The smallest block that has room by count comes first."""
+
+    def room(block: list[Offer]) -> int:
+        asked = shape.needs[0].asked
+        return sum((o.end - o.first) * min(o.free[at] // amount for at, amount in asked) for o in block)
+
+    tasks = sum(need.tasks.count for need in shape.needs)
+    return chain.from_iterable(sorted(blocks, key=lambda b: (0, n) if (n := room(b)) >= tasks else (1, -n)))
+
+
+def contiguous(question: Question) -> Iterable[Offer]:
+    blocks: list[list[Offer]] = []
+    for offer in first(question):
+        if not blocks or blocks[-1][-1].end != offer.first:
+            blocks.append([])
+        blocks[-1].append(offer)
+    return _one_block(blocks, question.shape)
+
+
+def balanced(question: Question) -> Iterable[Offer]:
+    def speed(offer: Offer) -> float:
+        return _speed(offer.hardware.node)
+
+    blocks = groupby(sorted(first(question), key=speed), speed)
+    return _one_block([list(block) for _, block in blocks], question.shape)
+
+
+def _speed(node: Node) -> float:
+    return min(processor.speed for processor in node.processors)
+
+
+def weighted(weights: dict[str, float]) -> Order:
+    def score(offer: Offer) -> float:
+        node = offer.hardware.node
+        figures = (node.cores, node.memory_mb or 0, node.gpu_count, _speed(node))
+        values = (*figures, offer.free[CORES] / MILLI, offer.free[GPUS] / MILLI)
+        return -sum(weights.get(name, 0) * value for name, value in zip(NODE_FIGURES, values, strict=True))
+
+    return lambda question: sorted(first(question), key=score)
+
+
+def by_name(settings: Settings, layout: Layout, dice: Dice) -> Order:
+    match settings.placement:
         case "category":
             return ranked(layout, lambda node: node.category)
         case "efficient":
             return ranked(layout, watts_per_work)
+        case "smallest":
+            return ranked(layout, lambda node: (node.gpu_count, node.cores, node.memory_mb or NEVER))
         case "random":
             return shuffled(dice)
-    return {"last": last, "fullest": fullest, "greedy": greedy}.get(name, first)
+        case "weighted":
+            return weighted(node_weights(settings.node_weights))
+    plain = (last, fullest, emptiest, contiguous, balanced, greedy)
+    return next((order for order in plain if order.__name__ == settings.placement), first)

@@ -52,6 +52,12 @@ _BUILT_IN = (
         {"backfill": "aggressive", "named_hosts": True, "placement": "greedy"},
     ),
     Preset(
+        "moab",
+        "Moab",
+        "Weighted priority, first-fit backfilling around one reservation, and the last nodes first.",
+        {"order": "weighted", "placement": "last"},
+    ),
+    Preset(
         "green",
         "Green pool",
         "EASY, packed onto the fullest nodes; nodes power down after 10 idle minutes.",

@@ -26,10 +26,11 @@ class Shifting:
     def next_time(self) -> float:
         return self.held[0][0] if self.held else NEVER
 
-    def release(self, arrived: list[Request], now: float) -> list[Request]:
-        """Take in new jobs, and give out those whose hour has come."""
-        for job in arrived:
-            heappush(self.held, (self._best(job, now), job.rank, job))
+    def hold(self, job: Request, now: float) -> None:
+        heappush(self.held, (self._best(job, now), job.rank, job))
+
+    def release(self, now: float) -> list[Request]:
+        """The jobs whose hour has come."""
         released = []
         while self.next_time <= now:
             released.append(heappop(self.held)[2])

@@ -30,13 +30,13 @@ class Siting:
         self.layout = cluster.layout
         self.hosts = Hosts(self.layout)
         self.slots: dict[Slot, None] = {}
-        self._nodes = nodes
-        self._settings = settings
+        self.nodes = nodes
+        self._one_node = settings.one_node
         self._repository = repository
         self._dice = Dice(settings.seed)
         self._drawn_from = list(nodes_of(nodes)) if settings.placement == "draw" else []
-        self.order = orders.by_name(settings.placement, self.layout, self._dice)
-        self.thrifty = orders.by_name("efficient", self.layout, self._dice)
+        self.order = orders.by_name(settings, self.layout, self._dice)
+        self.thrifty = orders.ranked(self.layout, orders.watts_per_work)
         self._largest = max(span.node.cores for span in self.layout.inventory.spans) * 1000
         self._on_one_node: dict[Shape, Shape] = {}
 
@@ -50,23 +50,25 @@ class Siting:
 
     def shape(self, job: Request) -> Shape:
         shape = job.shape(self.layout)
-        if self._settings.one_node and shape.spread == "any":  # Only this cluster asks for it.
-            return self._on_one_node.setdefault(shape, replace(shape, spread="one-node"))
+        if self._one_node and shape.spread == "any":  # Only this cluster asks for it.
+            if shape not in self._on_one_node:
+                self._on_one_node[shape] = replace(shape, spread="one-node")
+            return self._on_one_node[shape]
         return shape
 
     def open_to(self, job: Request) -> int:
         """The nodes that a job may try now. DCworms's Random plugin draws one, full or not."""
-        nodes = self.shape(job).allowed & self._nodes
+        nodes = self.shape(job).allowed & self.nodes
         # With nothing running, no later event would bring another draw.
-        while self._drawn_from:
+        while self._drawn_from and self.shape(job).spread == "one-node":
             drawn = nodes & 1 << self._drawn_from[self._dice.below(len(self._drawn_from))]
             if self.slots or self.alone(job, orders.first, drawn):
                 return drawn
         return nodes
 
-    def alone(self, job: Request, order: Order, nodes: int = -1) -> Placement | None:
+    def alone(self, job: Request, order: Order, nodes: int) -> Placement | None:
         """Where the job would go if nothing else were there."""
-        return self._pack(job, order, Hosts(self.layout), nodes & self.shape(job).allowed & self._nodes, 0, 1)
+        return self._pack(job, order, Hosts(self.layout), nodes & self.shape(job).allowed & self.nodes, 0, 1)
 
     def place(self, job: Request, nodes: int, start: float, end: float, order: Order) -> Placement | None:
         nodes = self.hosts.unfilled(nodes, start, end)

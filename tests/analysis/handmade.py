@@ -51,10 +51,23 @@ class Plan:
             self.fate(id, "killed")
         return self.hold(id, "run", start, end, *cores, outcome=outcome, **rest)
 
-    def hold(self, id, kind, start, end, *cores, outcome=None, placed=(), units=(), loads=None, **load):
+    def hold(
+        self,
+        id,
+        kind,
+        start,
+        end,
+        *cores,
+        outcome=None,
+        saved_s=None,
+        placed=(),
+        units=(),
+        loads=None,
+        **load,
+    ):
         """`cores` are ranges; `placed` and `units` are rows of those tables without the segment."""
         segment = len(self.segments)
-        self.segments.append((self._rows[id], kind, start, end, outcome, None))
+        self.segments.append((self._rows[id], kind, start, end, outcome, None, saved_s))
         edges = self.scenario.inventory.core_edges
         for low, high in cores:
             nodes = int(np.searchsorted(edges, low, "right")) - 1, int(np.searchsorted(edges, high))
@@ -70,7 +83,7 @@ class Plan:
 
     def transfer(self, id, start, end, first_node, end_node):
         self.holds.append((len(self.segments), first_node, end_node, None, None))
-        self.segments.append((self._rows[id], "transfer", start, end, None, None))
+        self.segments.append((self._rows[id], "transfer", start, end, None, None, None))
         return self
 
     def down(self, node, start, end=math.inf, state="OFF", target=None):

@@ -1,9 +1,25 @@
 """Random scenarios that mix everything the model and the settings allow."""
 
-from scheduler import Gpu, Group, Job, Node, Phase, PowerState, Processor, PState, Site, Tasks, Workload
+import random
+
+from scheduler import (
+    Gpu,
+    Group,
+    InputError,
+    Job,
+    Node,
+    Phase,
+    PowerState,
+    Processor,
+    PState,
+    Site,
+    Tasks,
+    Workload,
+)
 from scheduler.model.site import Cluster, Fans, Transition
 from scheduler.model.tariff import Rate, Tariff
 from scheduler.model.workload import After, Image, Parent
+from scheduler.simulation import prepare
 
 
 def maybe(dice, chance, *choices, otherwise=None):
@@ -103,11 +119,37 @@ def a_job(dice, number, plain, leases):
 
 
 CHOICES = {
-    "order": (0.3, "latest", "priority", "shortest"),
+    "order": (0.3, "latest", "priority", "shortest", "weighted"),
+    "backfill_order": (0.2, "best-fit", "shortest-first"),
+    "bypass_weight": (0.2, 3),
+    "fairshare_targets": (0.04, "user:u=50, user:*=20-"),
+    "node_weights": (0.1, "speed=2, free_cores=-1"),
+    "user_max_jobs": (0.1, 1, 2),
+    "user_max_cores": (0.1, 3, 6),
+    "standing_reservations": (0.1, "0 00:05-00:15 for user:u", "all 00:10-00:12; rack0 23:00-00:02"),
+    "outages": (0.1, "0 at 300 for 100; rack0 at 350 for 10m"),
+    "node_mtbf": (0.1, 3000),
+    "repair_time": (0.8, 100),
+    "checkpoint_every": (0.3, 20, 75),
+    "triggers": (0.12, "gpu_temp > 60 drain", "gpu_temp>=65 for 30s requeue; gpu0_util < 50 record"),
+    "gpu_power_cap": (0.15, 120),
     "backfill": (0.5, "off", "greedy", "easy", "aggressive", "intermediate", "conservative"),
     "reservations": (0.3, 2, 3),
     "named_hosts": (0.2, True),
-    "placement": (0.4, "last", "category", "random", "fullest", "efficient", "greedy"),
+    "placement": (
+        0.4,
+        "last",
+        "category",
+        "random",
+        "fullest",
+        "efficient",
+        "greedy",
+        "emptiest",
+        "smallest",
+        "contiguous",
+        "balanced",
+        "weighted",
+    ),
     "one_node": (0.1, True),
     "overrun": (0.1, "allow"),
     "preemption": (0.6, "reservations", "deadlines"),
@@ -143,7 +185,20 @@ def a_scenario(dice):
     return {
         "workload": Workload(tuple(jobs)),
         "site": a_site(dice, plain),
-        "policy": dice.choice(["easy", "fcfs", "conservative", "haizea", "haizea", "green"]),
+        "policy": dice.choice(["easy", "fcfs", "conservative", "haizea", "haizea", "green", "moab"]),
         "settings": {name: value for name, value in settings.items() if value is not None},
         "tariff": Tariff((Rate(0, 0.3), Rate(250, 0.1)), period_s=600),
     }
+
+
+def accepted(seed, one_cluster=False, **fixed):
+    """A random scenario whose settings can be combined."""
+    dice = random.Random(seed)
+    while True:
+        scenario = a_scenario(dice) | fixed
+        try:
+            prepare(**scenario)
+        except InputError:
+            continue
+        if not (one_cluster and scenario["site"].clusters):
+            return scenario

@@ -1,22 +1,7 @@
-import random
-
 import pytest
 
-from scheduler import InputError, simulate
-from scheduler.simulation import prepare
-from tests.policies.randomly import a_scenario
-
-
-def accepted(seed):
-    """A random scenario whose settings can be combined."""
-    dice = random.Random(seed)
-    while True:
-        scenario = a_scenario(dice)
-        try:
-            prepare(**scenario)
-        except InputError:
-            continue
-        return scenario
+from scheduler import simulate
+from tests.policies.randomly import accepted
 
 
 @pytest.mark.parametrize("seed", range(150))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from scheduler.analysis.audit import capacity, grants, leases, records, timing, work
+from scheduler.analysis.audit import capacity, grants, leases, limits, records, timing, work
 from scheduler.analysis.audit.evidence import Evidence
 from scheduler.energy.account import Account
 from scheduler.model.errors import AuditError
@@ -23,6 +23,7 @@ _RULES: dict[str, Callable[[Evidence], Iterator[str]]] = {
     "Accepted reservations and deadlines are kept": timing.promises,
     "Only preemptible jobs are preempted, and they resume in order": leases.preemption,
     "Images arrive before their jobs start": leases.images,
+    "No user has more than the limits allow": limits.users,
     "Work adds up": work.adds_up,
 }
 _ENERGY = "Energy adds up"

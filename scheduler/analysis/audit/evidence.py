@@ -1,5 +1,6 @@
 """What the rules look at, and how they point at a culprit."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from scheduler.analysis.history import History
 from scheduler.analysis.workflow import Workflows
 from scheduler.energy.models import node_watts
 from scheduler.energy.ranges import Flags, Floats, Ints
+from scheduler.model.site import DOWN
 
 SLACK = 1e-6  # For amounts, which are sums of floats.
 
@@ -31,6 +33,18 @@ class Evidence(History):
     def tick(self) -> float:
         """Times this close are equal: the clock counts microseconds, and a late one has fewer digits left."""
         return 1e-5 + 16 * float(np.spacing(self.span[1]))
+
+    @cached_property
+    def struck(self) -> Flags:
+        """The runs that were cut off as one of their nodes failed or fired a trigger."""
+        failures = self.schedule.node_states.filter(state=DOWN).select("start_s", "node").rows()
+        blows: dict[float, int] = defaultdict(int)
+        for time, node in failures + self.schedule.records.select("time_s", "node").rows():
+            blows[time] |= 1 << node
+        struck = self.outcome("killed", "requeued") & np.isin(self.end, list(blows))
+        for segment, nodes in self.node_sets(np.flatnonzero(struck)).items() if blows else ():
+            struck[segment] = bool(nodes & blows[self.end[segment]])
+        return struck
 
     def same(self, one: Floats, other: Floats) -> Flags:
         return np.abs(one - other) <= self.tick

@@ -15,7 +15,7 @@ def preemption(case: Evidence) -> Iterator[str]:
     if preempted.any():
         asked = case.asked
         protected = ~asked.flags("preemptible") | asked.immediate | (asked.start_s >= 0)
-        yield from case.blame(preempted & protected[case.job], "must not be preempted")
+        yield from case.blame(preempted & protected[case.job] & ~case.struck, "must not be preempted")
     before, after = case.in_turn(case.holding)
     touching = case.same(case.end[before], case.start[after])
     before, after = before[touching], after[touching]

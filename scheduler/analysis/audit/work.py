@@ -28,11 +28,33 @@ def adds_up(case: Evidence) -> Iterator[str]:
     yield from case.blame(
         segment[np.abs(floats(loads["cpu"]) - share) > SLACK], "is not at its phase's cpu share"
     )
-    done = case.per_job(sums(segment, floats(loads["work_s"]), len(case.job)) * ~case.outcome("requeued"))
+    done = case.per_job(sums(segment, _kept_work(case, loads), len(case.job)))
     slack = case.tick * (1 + np.bincount(case.job[segment], minlength=len(total))) + 1e-9 * total
     yield from case.blame_jobs(case.state("done") & (done < total - slack), "is done with work left")
     yield from case.blame_jobs(done > total + slack, "did more work than it has")
     yield from _durations(case, loads, reference, slack)
+
+
+def _kept_work(case: Evidence, loads: pl.DataFrame) -> Floats:
+    segment = ints(loads["segment"])
+    saved = floats(loads["end_s"]) <= case.kept_until[segment] + case.tick
+    return (
+        floats(loads["work_s"])
+        * saved
+        * (~case.outcome("requeued") | (case.kept_until > case.start))[segment]
+    )
+
+
+def _gpu_slowdown(case: Evidence) -> Floats:
+    """For each segment, the largest among its GPUs."""
+    slowdown = np.ones(len(case.job))
+    if any(gpu.slowdown > 1 for span in case.scenario.inventory.spans for gpu in span.node.gpus):
+        held = case.schedule.units.filter(resource="gpu")
+        cards = case.hardware.card_of(ints(held["node"]), ints(held["unit"]))
+        np.maximum.at(
+            slowdown, ints(held["segment"]), case.hardware.each_card(lambda gpu: gpu.slowdown)[cards]
+        )
+    return slowdown
 
 
 def _durations(case: Evidence, loads: pl.DataFrame, reference: Floats, slack: Floats) -> Iterator[str]:
@@ -46,7 +68,8 @@ def _durations(case: Evidence, loads: pl.DataFrame, reference: Floats, slack: Fl
         rounded, nominal / np.where(speed < 0.5, speed, np.floor(speed + 0.5)), reference / speed
     )
     scale[np.isnan(scale)] = 1
-    error = length - floats(loads["work_s"]) * (1 - cpu + cpu * slowdown) * scale
+    capped = 1 + floats(loads["gpu"]) * (_gpu_slowdown(case)[segment] - 1)
+    error = length - floats(loads["work_s"]) * (1 - cpu + cpu * slowdown) * capped * scale
     noise = case.tick + 1e-9 * length
     # With a reference speed, what is left of a run is rounded to seconds whenever its P-state is set.
     sets = (np.diff(segment, prepend=-1) != 0) | (np.diff(rank, prepend=-1) != 0)
@@ -57,12 +80,13 @@ def _durations(case: Evidence, loads: pl.DataFrame, reference: Floats, slack: Fl
     wrong |= (roundings == 1) & case.outcome("done") & ~case.same(seconds, np.rint(seconds))
     yield from case.blame(wrong, "takes a time that does not match its work")
 
-    limit, ran = case.asked.limit_s, case.per_job(seconds * (case.runs & ~case.outcome("requeued")))
+    limit, ran = case.asked.limit_s, case.per_job((case.kept_until - case.start) * case.runs)
     slack = slack + 0.5 * case.per_job(roundings)
-    yield from case.blame_jobs(case.state("killed") & ~(ran >= limit - slack), "was killed before its limit")
+    at_limit = case.per_job(case.outcome("killed") & ~case.struck) > 0
+    yield from case.blame_jobs(at_limit & ~(ran >= limit - slack), "was killed before its limit")
     if case.settings.overrun == "kill":
         stretch = np.ones(len(case.jobs))
-        np.maximum.at(stretch, job, slowdown * np.maximum(1, scale))
+        np.maximum.at(stretch, job, slowdown * capped * np.maximum(1, scale))
         yield from case.blame_jobs(ran > limit * stretch + slack, "runs past its limit")
 
 
@@ -93,7 +117,7 @@ def _phases(
     share[rows] = np.array([each.cpu / 100 for each in phases])[phase]
     reference[rows] = np.array([speeds.get(each.reference, np.nan) for each in phases])[phase]
     lengths = np.array([each.duration_s for each in phases])
-    done = sums(phase, floats(loads["work_s"])[rows] * ~case.outcome("requeued")[segment], len(phases))
+    done = sums(phase, _kept_work(case, loads)[rows], len(phases))
     overdone = done > lengths * (1 + 1e-9) + case.tick
     yield from case.blame(segment[overdone[phase]], "does more of a phase than there is")
 

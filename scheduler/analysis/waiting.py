@@ -1,0 +1,153 @@
+"""Why jobs waited: the reasons that the policy gave, as intervals that tile each wait."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from scheduler.model.causes import CAUSES
+from scheduler.model.result import Result
+from scheduler.model.schedule import HOLDING, WAITS, Cause, Index
+
+MOST_IN_THE_WAY = 100
+
+
+class Interval(NamedTuple):
+    start_s: float
+    end_s: float
+    cause: str
+    in_the_way: list[int]  # Rows of `jobs`, those that mattered most first.
+
+    @property
+    def title(self) -> str:
+        return CAUSES[self.cause]
+
+
+def intervals(result: Result, job: int | None = None) -> pl.DataFrame:
+    """`job`, `start_s`, `end_s`, `cause` and `by`, for one job or for all that waited."""
+    jobs = result.jobs.lazy().with_row_index("job").cast({"job": Index}).filter(pl.col("wait_s") > 0)
+    given = result.schedule.waits.lazy()
+    if job is not None:
+        jobs, given = jobs.filter(job=job), given.filter(job=job)
+    unexplained = jobs.select("job", start_s="ready_s", cause=pl.lit("policy", Cause), by=pl.lit(None, Index))
+    rows = (
+        pl.concat([unexplained.cast(WAITS), given])
+        .join(jobs.select("job", "submit_s", began="start_s"), on="job", maintain_order="left")
+        .filter(pl.col("start_s") < pl.col("began"))
+        .sort("job", "start_s", maintain_order=True)
+    )
+    opens, closes = (pl.col("job").ne_missing(pl.col("job").shift(n)) for n in (1, -1))
+    next_start = pl.col("start_s").shift(-1)
+    changes = pl.any_horizontal(
+        pl.col(name).ne_missing(pl.col(name).shift()) for name in ("job", "cause", "by")
+    )
+    return (
+        rows.filter(closes | (next_start > pl.col("start_s")))
+        .filter(changes)
+        .select(
+            "job",
+            start_s=pl.when(opens).then("submit_s").otherwise("start_s"),
+            end_s=pl.when(closes).then("began").otherwise(next_start),
+            cause="cause",
+            by="by",
+        )
+        .collect()
+    )
+
+
+def explain(result: Result, job: int) -> list[Interval]:
+    """One job's wait, from its submission to its first start."""
+    own = intervals(result, job)
+    heads = intervals(result) if "behind" in own["cause"].to_list() else own.clear()
+    held = (
+        result.schedule.segments.filter(
+            pl.col("kind").is_in(HOLDING),
+            pl.col("start_s") < own["end_s"].max(),
+            pl.col("end_s") > own["start_s"].min(),
+        )
+        if len(own)
+        else result.schedule.segments.clear()
+    )
+    held = held.hstack(result.jobs.select("cores", "gpus", "memory_mb", "user")[held["job"]])
+    return [
+        Interval(
+            start,
+            end,
+            cause,
+            [by] if by is not None else _in_the_way(result, job, start, end, cause, held, heads),
+        )
+        for _, start, end, cause, by in own.iter_rows()
+    ]
+
+
+def _in_the_way(
+    result: Result, job: int, start: float, end: float, cause: str, held: pl.DataFrame, heads: pl.DataFrame
+) -> list[int]:
+    weight = pl.min_horizontal("end_s", end) - pl.max_horizontal("start_s", start)
+    if cause == "parent":
+        parents = result.dependencies.filter(job=job)["parent"].unique(maintain_order=True)
+        return [row for row in parents if (result.jobs["end_s"][row] or 0) > start][:MOST_IN_THE_WAY]
+    if cause == "behind":
+        rows = heads.filter(~pl.col("cause").is_in(["behind", "parent", "window", "shifted", "limit"]))
+    elif cause == "limit":
+        rows = held.filter(user=result.jobs["user"][job])
+    elif cause in ("cores", "gpus", "memory", "resource", "fragmented", "cap"):
+        rows = held
+        weight *= pl.col({"gpus": "gpus", "memory": "memory_mb"}.get(cause, "cores"))
+    else:
+        return []
+    ranked = rows.filter(weight > 0).group_by("job").agg(weight=weight.sum())
+    return ranked.sort("weight", "job", descending=[True, False])["job"].head(MOST_IN_THE_WAY).to_list()
+
+
+def totals(result: Result) -> pl.DataFrame:
+    """`cause`, `seconds`, `share` and `jobs`, the largest first."""
+    return (
+        intervals(result)
+        .group_by("cause")
+        .agg(seconds=(pl.col("end_s") - pl.col("start_s")).sum(), jobs=pl.col("job").n_unique())
+        .with_columns(share=pl.col("seconds") / pl.col("seconds").sum())
+        .sort("seconds", "cause", descending=[True, False])
+    )
+
+
+class Bottleneck(NamedTuple):
+    sentence: str
+    what_if: str  # What to try, or empty if no setting or size would help.
+    settings: dict[str, Any]
+    nodes: int | None = None
+
+
+def bottleneck(result: Result, shares: pl.DataFrame) -> Bottleneck | None:
+    """The largest cause among `totals`, and the change that would test it."""
+    if shares.is_empty():
+        return None
+    cause, share = shares.select("cause", "share").row(0)
+    title = CAUSES[cause]
+    sentence = f"{share:.0%} of all waiting had one cause: {title[0].lower()}{title[1:]}."
+    settings = result.settings
+    larger = result.site.nodes + max(1, result.site.nodes // 4)
+    grow = (f"Try {larger:,} nodes", {}, larger)
+    cap = round((settings.power_cap or 0) * 1.25)
+    limits = dict.fromkeys(("user_max_jobs", "user_max_cores", "user_max_gpus"), "")
+    packing = settings.placement not in ("fullest", "draw")
+    remedies: dict[str, tuple[str, dict[str, Any], int | None]] = {
+        **dict.fromkeys(("cores", "gpus", "memory", "resource", "delay", "slot"), grow),
+        "fragmented": ("Try packing the fullest nodes first", {"placement": "fullest"}, None)
+        if packing
+        else grow,
+        "behind": ("Try EASY backfilling", {"backfill": "easy"}, None),
+        "shifted": ("Try without shifting", {"shift": "off"}, None),
+        "boot": ("Try keeping the nodes on", {"power_down_after": ""}, None),
+        "cap": (f"Try a cap of {cap:,} W", {"power_cap": cap}, None),
+        "image": (
+            "Try twice the bandwidth",
+            {"bandwidth": settings.bandwidth * 2, "transfer_time": ""},
+            None,
+        ),
+        "limit": ("Try without users' limits", limits, None),
+        "standing": ("Try without standing reservations", {"standing_reservations": ""}, None),
+        "outage": ("Try without outages", {"outages": "", "node_mtbf": ""}, None),
+        "drain": ("Try without triggers", {"triggers": ""}, None),
+        "draw": ("Try the first node that fits", {"placement": "first"}, None),
+    }
+    return Bottleneck(sentence, *remedies.get(cause, ("", {}, None)))

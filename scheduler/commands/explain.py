@@ -1,0 +1,66 @@
+"""`rackcast explain`"""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scheduler.commands.options import read_run, run_options
+from scheduler.commands.terminal import Command, progress_bar, say
+from scheduler.model import units
+from scheduler.model.causes import CAUSES
+from scheduler.model.errors import InputError
+
+if TYPE_CHECKING:
+    from scheduler.model.result import Result
+
+
+@click.command(cls=Command)
+@run_options
+@click.option("--job", metavar="ID", help="The job to explain. Default: total the causes over all jobs.")
+def explain(job: str | None, **options: Any) -> None:
+    """Run a workload, and say why its jobs waited."""
+    from scheduler import simulation
+
+    arguments, _ = read_run(**options)
+    ids = [each.id for each in arguments["workload"].jobs]
+    if job is not None and job not in ids:
+        raise InputError(f"the workload has no job {job}")
+    with progress_bar("Simulating") as progress:
+        result = simulation.simulate(**arguments, progress=progress)
+    if job is None:
+        _all_jobs(result)
+    else:
+        _one_job(result, ids.index(job))
+
+
+def _all_jobs(result: "Result") -> None:
+    from scheduler.analysis import waiting
+
+    shares = waiting.totals(result)
+    if not (found := waiting.bottleneck(result, shares)):
+        say("No job waited.")
+        return
+    say(found.sentence + f" {found.what_if}." * bool(found.what_if) + "\n")
+    for row in shares.iter_rows(named=True):
+        jobs = f"{row['jobs']:,} job{'s' * (row['jobs'] != 1)}"
+        say(
+            f"  {row['share']:>6.1%}  {units.duration(row['seconds']):>14}  {jobs:>14}  {CAUSES[row['cause']]}"
+        )
+
+
+def _one_job(result: "Result", row: int) -> None:
+    from scheduler.analysis import waiting
+
+    job = result.jobs.row(row, named=True)
+    if job["wait_s"] is None:
+        say(f"Job {job['job_id']} was {job['state']}: {job['reason']}.")
+        return
+    say(f"Job {job['job_id']} waited {units.duration(job['wait_s'])}.")
+    for part in waiting.explain(result, row):
+        ids = result.jobs["job_id"].gather(part.in_the_way[:5]).to_list() + ["..."] * (
+            len(part.in_the_way) > 5
+        )
+        blockers = f" (in the way: {', '.join(ids)})" * bool(ids)
+        say(
+            f"  from {part.start_s:>12,.15g} s  {units.duration(part.end_s - part.start_s):>12}  {part.title}{blockers}"
+        )

@@ -1,0 +1,111 @@
+"""Why a job gets no slot: for now, or ever."""
+
+from scheduler.engine.clock import TICK
+from scheduler.engine.request import Request
+from scheduler.model import units
+from scheduler.model.settings import Settings
+from scheduler.policies import placement as orders
+from scheduler.policies.calendar import Calendar
+from scheduler.policies.closures import WEEK
+from scheduler.policies.fitting import Fitter
+from scheduler.policies.holdings import Holdings
+from scheduler.policies.siting import put
+from scheduler.policies.sleep import Sleep
+from scheduler.policies.slots import Slot
+
+_SHORTAGES = ("cores", "gpus", "memory")
+
+
+class Obstacles:
+    def __init__(
+        self, calendar: Calendar, holdings: Holdings, fitter: Fitter, sleep: Sleep | None, settings: Settings
+    ) -> None:
+        self._calendar, self._holdings, self._fitter = calendar, holdings, fitter
+        self._siting, self._sleep, self._settings = holdings.siting, sleep, settings
+        self._refusals: dict[object, str | None] = {}
+
+    def for_now(self, job: Request, own: Slot | None) -> tuple[str, float]:
+        """The first test that a start now fails, and when the slot in its way starts."""
+        holdings, siting, now = self._holdings, self._siting, self._calendar.now
+        if own and own.transfer and own.transfer.end >= own.start:
+            return "image", now
+        if holdings.quotas and holdings.quotas.lasts(job, now, now + TICK, now) == now:
+            return "limit", now
+        shape = siting.shape(job)
+        for at, (profile, amount) in enumerate(zip(holdings.totals, shape.total, strict=True)):
+            if amount > profile.free:
+                cause = holdings.crowded_out[shape] = _SHORTAGES[at] if at < len(_SHORTAGES) else "resource"
+                return cause, now
+        nodes = shape.allowed & siting.nodes
+        fits = holdings.crowded_out.get(shape) != "fragmented" and siting.place(
+            job, nodes, now, now + TICK, orders.first
+        )
+        if not fits:
+            holdings.crowded_out[shape] = "fragmented"
+            return "fragmented", now
+        end = now + self._calendar.length(job)
+        slot = put(Slot(job, now, now, end, end, job.left_s, self._fitter.pstates[-1]), fits)
+        for _, _, closed, cause in holdings.closures.windows(job, now, end) if holdings.closures else ():
+            nodes &= ~closed
+            if not siting.place(job, nodes, now, now + TICK, orders.first):
+                return cause, now
+        return self._in_the_way(slot, nodes, min(end, own.start) if own else end)
+
+    def _in_the_way(self, slot: Slot, nodes: int, end: float) -> tuple[str, float]:
+        """For a job that has room as it starts."""
+        holdings, job, now, placement = self._holdings, slot.job, slot.start, slot.placement or ()
+        time = holdings.counts_last(job, now, end)
+        if cap := holdings.cap:
+            capped = cap.profile.lasts(cap.microwatts(job, placement, slot.pstate), now, time)
+            if capped == now:
+                return "cap", now
+            time = capped
+        if time == end and not self._siting.place(job, nodes, now, end, orders.first):
+            time = self._siting.hosts.lasts(placement, slot.nodes, now, end)
+        if time < end:
+            return "delay", time
+        if self._sleep and not self._siting.place(job, nodes & self._sleep.on, now, end, orders.first):
+            return "boot", now
+        for kept in self._calendar.protected:
+            if kept.start < end and kept.job is not job:
+                return "delay", kept.start
+        if holdings.repository and job.image:
+            return "image", now
+        return "draw" if self._settings.placement == "draw" else "slot", now
+
+    def for_ever(self, job: Request) -> str | None:
+        holdings, now = self._holdings, self._calendar.now
+        if holdings.quotas and (reason := holdings.quotas.refusal(job, now)):
+            return reason
+        reason = self._on_empty(job, self._siting.nodes)
+        if reason or not (holdings.closures and holdings.closures.standing):
+            return reason
+        length = self._calendar.length(job, self._fitter.pstates[-1]) + (
+            self._sleep.longest if self._sleep else 0
+        )
+        length += holdings.repository.length(job) if holdings.repository and job.image else 0
+        # Standing reservations repeat each week, and the longest gaps begin where one ends.
+        start = after = max([now, *(window[1] for window in holdings.closures.passing)])
+        while start <= after + WEEK:
+            if not self._on_empty(job, holdings.open_during(job, self._siting.nodes, start, start + length)):
+                return None
+            start = holdings.closures.reopening(start)
+        return "standing reservations leave it no time that is long enough"
+
+    def _on_empty(self, job: Request, nodes: int) -> str | None:
+        siting, cap, tried = self._siting, self._holdings.cap, self._fitter.orders
+        key = siting.shape(job), nodes, cap and job.peak_load(self._settings.gpu_load)
+        if key not in self._refusals:
+            by_chance = self._settings.placement in ("random", "draw")
+            self._refusals[key] = None
+            if not siting.alone(job, orders.first if by_chance else tried[0], nodes):
+                self._refusals[key] = "its tasks do not fit on its cluster's nodes, even when all are empty"
+            elif cap:
+                found = filter(None, (siting.alone(job, order, nodes) for order in tried[by_chance:]))
+                least = min(
+                    cap.microwatts(job, where, rank) for where in found for rank in self._fitter.pstates
+                )
+                if least > cap.profile.size:
+                    adds, room = units.power(least / 1e6), units.power(cap.profile.size / 1e6)
+                    self._refusals[key] = f"would add {adds}, and the power cap leaves {room} above idle"
+        return self._refusals[key]
