@@ -11,6 +11,8 @@ from scheduler.model import units
 register = template.Library()
 register.filter("duration", units.duration)
 register.filter("energy", units.energy)
+register.filter("memory", units.memory)
+register.filter("power", units.power)
 
 
 @register.simple_tag

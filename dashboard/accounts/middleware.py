@@ -1,4 +1,4 @@
-"""Every address needs a signed-in user, but for the links that carry their own secret."""
+"""Every address needs a signed-in user, but for the API and the links that carry their own secret."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ from django.shortcuts import render
 
 Handler = Callable[[HttpRequest], HttpResponse]
 SECRET_LINKS = ("/s/", "/sign-in/")
+API = "/api/v1/"  # It asks for a token itself.
 
 
 def closed_by_default(respond: Handler) -> Handler:
@@ -15,7 +16,7 @@ def closed_by_default(respond: Handler) -> Handler:
             response = respond(request)
             response["Referrer-Policy"] = "no-referrer"
             response["X-Robots-Tag"] = "noindex, nofollow"
-        elif request.user.is_authenticated:
+        elif request.path_info.startswith(API) or request.user.is_authenticated:
             response = respond(request)
         else:
             response = render(request, "accounts/signed_out.html", status=403)

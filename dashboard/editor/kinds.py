@@ -7,7 +7,9 @@ from typing import Any
 from django.http import HttpRequest
 
 from dashboard.editor.models import Draft
+from dashboard.editor.site.edits import starter
 from scheduler.editing.patches import Model
+from scheduler.hardware.difference import difference as site_difference
 from scheduler.model.workload import Workload
 
 
@@ -21,6 +23,6 @@ class Editor:
 
 EDITORS = {
     "workload": Editor(blank=lambda: Workload(())),
-    "site": Editor(),
+    "site": Editor("editor/site/page.html", blank=starter, difference=site_difference),
     "tariff": Editor(),
 }

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from dashboard.editor import history, source, views
 
@@ -14,6 +14,7 @@ urlpatterns = [
     path("drafts/<key>/rename", views.rename),
     path("drafts/<key>/save", views.save),
     path("drafts/<key>/discard", views.discard, name="discard"),
+    path("drafts/<key>/site/", include("dashboard.editor.site.urls")),
     path("drafts/<key>/source", source.show),
     path("drafts/<key>/source/keep", source.keep),
     path("drafts/<key>/source/apply", source.apply),

@@ -18,7 +18,7 @@ def fill(site: Site) -> tuple[Site, tuple[str, ...], list[str]]:
     parts = list(_walk(site.children))
     nodes = [part for part in parts if isinstance(part, Node)]
     gpus = [gpu for node in nodes for gpu in node.gpus]
-    bare = not any(_has_power(part) for part in parts)
+    bare = not any(has_power(part) for part in parts)
     assumed, notes = [], []
     if bare:
         assumed.append("nodes")
@@ -26,7 +26,7 @@ def fill(site: Site) -> tuple[Site, tuple[str, ...], list[str]]:
             f"The site gives no power figures for its nodes, so these are assumed: {CORE_IDLE_W} W a core "
             f"when idle and {CORE_PEAK_W} W at full load."
         )
-    elif not all(_has_power(node) for node in nodes):
+    elif not all(has_power(node) for node in nodes):
         notes.append("Some nodes have no power figures while other parts of the site do; they count as 0 W.")
     if unknown := [gpu for gpu in gpus if gpu.idle_w is None or gpu.peak_w is None]:
         assumed.append("gpus")
@@ -48,7 +48,7 @@ def _walk(children: tuple[Group | Node, ...]) -> Iterator[Group | Node]:
             yield from _walk(child.children)
 
 
-def _has_power(part: Group | Node) -> bool:
+def has_power(part: Group | Node) -> bool:
     if isinstance(part, Group):
         return bool(part.watts)
     return (

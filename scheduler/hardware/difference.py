@@ -88,10 +88,11 @@ def _record(before: Record, after: Record, prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{field.label} {_said(field, old)} → {_said(field, new)}"
     for name, nested in NESTED.get(type(after), {}).items():
         olds, news = (nested.records(getattr(record, name)) for record in (before, after))
+        counts = f"{len(olds)} → {len(news)}"
         if len(olds) != len(news):  # The others only moved up or down.
             olds, news = tuple(r for r in olds if r not in news), tuple(r for r in news if r not in olds)
             if not olds and not news:
-                yield f"{prefix}{nested.noun} entries {len(getattr(before, name))} → {len(getattr(after, name))}"
+                yield f"{prefix}{nested.noun} entries {counts}"
         for old, new in zip_longest(olds, news):
             noun = f"{prefix}{nested.noun} {_name(old or new)}".strip()
             if old and new:

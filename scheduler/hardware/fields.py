@@ -61,7 +61,9 @@ class Nested(NamedTuple):
 
 
 _NAME = Field("Name", TEXT, "unnamed")
-_EXTRA = Field("Other parameters", named(TEXT), "name = value", "Kept for export; the simulator ignores them.")
+_EXTRA = Field(
+    "Other parameters", named(TEXT), "name = value", "Kept for export; the simulator ignores them."
+)
 _FLOW = quantity("m³/s")
 
 FIELDS: dict[type[Record], dict[str, Field]] = {
@@ -123,7 +125,6 @@ FIELDS: dict[type[Record], dict[str, Field]] = {
         "base_c": Field("At 0 W", CELSIUS, "assumed"),
         "c_per_w": Field("Warming", quantity("°C/W"), "assumed"),
         "lag_s": Field("Thermal lag", SECONDS, "assumed"),
-        "slowdown": Field("Slowdown", NUMBER),
     },
     PowerState: {"name": Field("State", UPPER), "watts": Field("Own draw", WATTS)},
     Transition: {

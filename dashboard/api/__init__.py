@@ -1,0 +1,1 @@
+"""The HTTP API. It calls what the pages call, through the same gate."""

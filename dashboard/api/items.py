@@ -1,0 +1,105 @@
+"""The library: workloads, sites, tariffs and telemetry."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from ninja import File, Query, Router, Status, UploadedFile
+from pydantic import BaseModel, Field
+
+from dashboard.accounts import gate
+from dashboard.api.common import FILE, ID, Id, Page, Paging, Word, answers
+from dashboard.library import downloads, models, store, uploads
+from scheduler import formats
+from scheduler.model.errors import InputError
+
+router = Router()
+Reference = Annotated[
+    str,
+    Field(
+        pattern=f"^{ID}(@[0-9]{{1,8}})?$",
+        description="An item's id for its latest version, or `id@2` for its second.",
+    ),
+]
+
+
+class Item(BaseModel):
+    id: str
+    kind: models.Kind
+    name: str
+    version: int = Field(description="The number of the latest.")
+    report: dict[str, Any] = Field(description="What was read, as `rackcast inspect --json` gives it.")
+    updated_at: datetime
+
+
+class Search(Paging):
+    kind: models.Kind | None = None
+
+
+def _shown(item: models.Item) -> Item:
+    latest = item.latest
+    return Item(
+        id=item.pk,
+        kind=models.Kind(item.kind),
+        name=item.name,
+        version=latest.number,
+        report=latest.facts,
+        updated_at=item.updated_at,
+    )
+
+
+def reference(version: models.Version | None) -> str | None:
+    return f"{version.item_id}@{version.number}" if version else None
+
+
+def referred(request: HttpRequest, kind: str, text: str) -> models.Version:
+    key, _, number = text.partition("@")
+    versions = gate.versions(request).filter(item=key, item__kind=kind)
+    # A run's inputs outlive their deletion, and its references go on working.
+    if found := (versions.filter(number=number) if number else versions.filter(item__listed=True)).first():
+        return found
+    raise InputError(f"you have no {kind} {text}", field=kind)
+
+
+@router.post("", response=answers(201, Page[Item], 507), operation_id="upload")
+def upload(request: HttpRequest, files: File[list[UploadedFile]]) -> Any:
+    """Formats are told by content. Files that belong together become one item. All are stored, or none."""
+    made = [
+        _shown(version.item)
+        for version in store.add(gate.user(request), formats.read(uploads._sources(files)))
+    ]
+    return Status(201, {"count": len(made), "results": made})
+
+
+@router.get("", response=answers(200, Page[Item]), operation_id="list_items")
+def list_items(request: HttpRequest, search: Query[Search]) -> Any:
+    """The most recently changed come first."""
+    found = gate.items(request).prefetch_related("versions")
+    return search.of(found.filter(kind=search.kind) if search.kind else found, _shown)
+
+
+@router.get("/{id}", response=answers(200, Item), operation_id="get_item")
+def get_item(request: HttpRequest, id: Id) -> Any:
+    return _shown(gate.viewable_item(request, id))
+
+
+@router.delete("/{id}", response=answers(204, None), operation_id="delete_item")
+def delete_item(request: HttpRequest, id: Id) -> Any:
+    """Runs keep the versions that they used."""
+    store.delete(gate.editable_item(request, id))
+    return Status(204, None)
+
+
+@router.get("/{id}/file", response=answers(200, None), operation_id="download_item", openapi_extra=FILE)
+def download_item(
+    request: HttpRequest, id: Id, format: Word = "", version: int | None = None
+) -> HttpResponseBase:
+    """As uploaded, or in a `format` such as `json`, `swf` or `dcworms`. Only `json` holds everything."""
+    chosen = gate.viewable_item(request, id).version(None if version is None else str(version))
+    if format and format not in (writers := formats.writers_for(store.model(chosen))):
+        raise InputError(f"it can be written as {', '.join(writers)}", field="format")
+    answer = downloads.download(request, id)
+    if isinstance(answer, HttpResponse):  # Not a file, but the reason why there is none.
+        raise InputError(answer.text, field="format")
+    return answer

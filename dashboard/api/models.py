@@ -1,0 +1,52 @@
+"""Tokens. Only a digest is kept, so a copy of the database opens nothing."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from dashboard import records
+from dashboard.accounts.models import User
+
+USE_NOTED_EVERY = timedelta(minutes=1)  # So that polling does not write to the database each time.
+
+
+def _digest(secret: str) -> str:
+    # The secret is 256 random bits, so it needs neither salt nor a slow hash.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Token(models.Model):
+    """Deleting the row revokes it."""
+
+    id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def issue(owner: User, name: str) -> str:
+    """The new token's secret, which cannot be had again."""
+    secret = f"rackcast_{secrets.token_urlsafe(32)}"
+    Token.objects.create(owner=owner, name=name, digest=_digest(secret))
+    return secret
+
+
+def holder(secret: str) -> User | None:
+    found = Token.objects.filter(digest=_digest(secret), owner__is_active=True)
+    if not (token := found.select_related("owner").first()):
+        return None
+    if not token.used_at or timezone.now() - token.used_at > USE_NOTED_EVERY:
+        found.update(used_at=timezone.now())
+    return token.owner

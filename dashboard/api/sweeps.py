@@ -1,0 +1,90 @@
+"""A run for each combination of some settings' values."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from dashboard.accounts import gate
+from dashboard.api.common import Id, Page, Paging, Word, answers
+from dashboard.api.runs import NewRun, Value, as_typed
+from dashboard.studies import outcome, sweeps
+from dashboard.studies.models import Kind, Study
+
+router = Router()
+
+
+class NewSweep(NewRun):
+    model_config = {
+        "json_schema_extra": {
+            "examples": [{"workload": "0123456789ab", "axes": {"policy": ["fcfs", "easy"], "load": [1, 1.5]}}]
+        }
+    }
+
+    axes: dict[Word, list[Value]] = Field(description="Values for `policy` or any settings.")
+
+
+class Sweep(BaseModel):
+    id: str
+    name: str
+    state: str = Field(description="running, done, incomplete (some runs have no result) or cancelled.")
+    runs_total: int
+    runs_done: int
+    runs_failed: int
+    axes: list[str]
+    answer: list[str] = Field(description="What the results say, in sentences.")
+    created_at: datetime
+
+
+def _sweeps(request: HttpRequest) -> QuerySet[Study]:
+    return gate.studies(request).filter(kind=Kind.SWEEP)
+
+
+def _shown(study: Study) -> Sweep:
+    return Sweep.model_validate(outcome.describe(study) | {"created_at": study.created_at})
+
+
+def _editable(request: HttpRequest, key: str) -> Study:
+    return gate.editable_study(request, get_object_or_404(_sweeps(request), pk=key).pk)
+
+
+@router.post("", response=answers(201, Sweep), operation_id="start_sweep")
+def start_sweep(request: HttpRequest, asked: NewSweep) -> Any:
+    """Identical earlier runs are reused."""
+    axes = {name: list(map(as_typed, values)) for name, values in asked.axes.items()}
+    return Status(201, _shown(sweeps.create(asked.unsaved(request), axes, asked.name.strip())))
+
+
+@router.get("", response=answers(200, Page[Sweep]), operation_id="list_sweeps")
+def list_sweeps(request: HttpRequest, paging: Query[Paging]) -> Any:
+    """The newest come first."""
+    return paging.of(_sweeps(request), _shown)
+
+
+@router.get("/{id}", response=answers(200, Sweep), operation_id="get_sweep")
+def get_sweep(request: HttpRequest, id: Id) -> Any:
+    return _shown(get_object_or_404(_sweeps(request), pk=id))
+
+
+@router.delete("/{id}", response=answers(204, None), operation_id="delete_sweep")
+def delete_sweep(request: HttpRequest, id: Id) -> Any:
+    """With the runs that nothing else holds."""
+    sweeps.delete(_editable(request, id))
+    return Status(204, None)
+
+
+@router.post("/{id}/cancel", response=answers(200, Sweep), operation_id="cancel_sweep")
+def cancel_sweep(request: HttpRequest, id: Id) -> Any:
+    sweeps.cancel(_editable(request, id))
+    return get_sweep(request, id)
+
+
+@router.get("/{id}/options", response=answers(200, Page[dict[str, Any]]), operation_id="list_options")
+def list_options(request: HttpRequest, id: Id, paging: Query[Paging]) -> Any:
+    """A row for each combination: its values, its figures averaged over seeds, and its `run_ids`."""
+    rows = outcome.describe(get_object_or_404(_sweeps(request), pk=id))["options"]
+    return {"count": len(rows), "results": rows[paging.offset : paging.offset + paging.limit]}

@@ -1,0 +1,109 @@
+"""/api/v1/: who may call it, how it fails, and its reference page."""
+
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from django.core.exceptions import SuspiciousOperation
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
+from django.shortcuts import render
+from django.views.decorators.csrf import csrf_exempt
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.openapi.docs import DocsBase
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+
+from dashboard.api import items, models, runs, sweeps
+from dashboard.api.common import Problem
+from scheduler.model.errors import InputError
+
+
+class Token(HttpBearer):
+    """A session does not count, so no other site can make a browser call the API."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> object:
+        if user := models.holder(token):
+            request.user = user
+        return user
+
+
+class StrictJson(Parser):
+    """NaN and half a surrogate pair are not JSON, and no database stores them."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        return msgspec.json.decode(request.body)
+
+
+class Reference(DocsBase):
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        return render(request, "api/reference.html", {"section": "api"})
+
+
+def _for_users(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        known = request.user.is_authenticated or Token()(request)
+        return view(request, **kwargs) if known else _unknown_caller(request)
+
+    return guarded
+
+
+api = NinjaAPI(
+    title="Rackcast API",
+    version="1",
+    description="Upload workloads and sites, simulate them, and fetch the results.",
+    urls_namespace="api",
+    auth=Token(),
+    parser=StrictJson(),
+    docs=Reference(),
+    docs_decorator=_for_users,
+)
+api.add_router("items", items.router, tags=["Workloads, sites and other uploads"])
+api.add_router("runs", runs.router, tags=["Runs"])
+api.add_router("sweeps", sweeps.router, tags=["Sweeps"])
+
+
+def _problem(request: HttpRequest, status: int, error: str, **place: Any) -> HttpResponse:
+    return api.create_response(request, Problem(error=error, **place).model_dump(), status=status)
+
+
+def _unknown_caller(request: HttpRequest, error: object = None) -> HttpResponse:
+    cause = "Send a token as 'Authorization: Bearer TOKEN'. Make one on the page /tokens/."
+    response = _problem(request, HTTPStatus.UNAUTHORIZED, cause)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@csrf_exempt
+def not_found(request: HttpRequest, rest: object) -> HttpResponse:
+    return _problem(request, HTTPStatus.NOT_FOUND, "There is nothing of yours at this address.")
+
+
+def _refused(request: HttpRequest, error: Any) -> HttpResponse:
+    place = {"field": error.field, "file": error.file, "line": error.line}
+    return _problem(request, HTTPStatus.UNPROCESSABLE_ENTITY, str(error), **place)
+
+
+def _misshapen(request: HttpRequest, error: Any) -> HttpResponse:
+    first = error.errors[0]
+    source, *place = first["loc"]
+    # In a body, ninja puts the argument's name first and pydantic the branch of a union last.
+    field = ".".join(map(str, place[1:3] if source == "body" else place[-1:])) or None
+    return _refused(request, InputError(f"{field or 'The body'}: {first['msg']}", field=field))
+
+
+def _failed(request: HttpRequest, error: Any) -> HttpResponse:
+    cause = f"{error}: {error.__cause__}" if error.__cause__ else str(error)
+    return _problem(request, getattr(error, "status_code", HTTPStatus.BAD_REQUEST), cause)
+
+
+api.add_exception_handler(AuthenticationError, _unknown_caller)
+api.add_exception_handler(Http404, not_found)
+api.add_exception_handler(InputError, _refused)
+api.add_exception_handler(ValidationError, _misshapen)
+for _kind in (HttpError, MultiPartParserError, SuspiciousOperation):
+    api.add_exception_handler(_kind, _failed)

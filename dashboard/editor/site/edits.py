@@ -1,0 +1,170 @@
+"""Changes to the tree of a site. Each gives the new site and the place to show next."""
+
+import re
+from collections.abc import Callable
+
+import msgspec
+from msgspec.structs import replace
+
+from dashboard.editor.site.paths import Part, Place, get, part_at, path_of, put, walk
+from scheduler.energy.defaults import has_power
+from scheduler.hardware.catalogue import SERVERS
+from scheduler.model.errors import InputError
+from scheduler.model.site import Group, Node, Site
+
+MAX_DEPTH = 12
+Edited = tuple[Site, Place]
+
+
+def starter() -> Site:
+    return Site((Group((SERVERS[0].fitted(Node("node", 8)),), "rack"),))
+
+
+def _children(site: Site, holder: Place) -> tuple[Part, ...]:
+    found: tuple[Part, ...] = get(site, (*path_of(holder), "children"))
+    return found
+
+
+def _spliced(site: Site, place: Place, remove: int, *parts: Part) -> Site:
+    old, index = _children(site, place[:-1]), place[-1]
+    new = (*old[:index], *parts, *old[index + remove :])
+    changed: Site = put(site, (*path_of(place[:-1]), "children"), new)
+    if any(len(each) > MAX_DEPTH for each, _ in walk(changed)):
+        raise InputError(f"A site can be at most {MAX_DEPTH} levels deep.")
+    return changed
+
+
+def _namer(site: Site) -> Callable[[str], str]:
+    """Makes names that the site does not have yet: after gpu07 comes gpu08, and after rack, rack-2."""
+    taken = {part.name.casefold() for _, part in walk(site)}
+    reached: dict[str, int] = {}
+
+    def fresh(name: str) -> str:
+        numbered = re.fullmatch(r"(.*?)(\d{1,9})", name)
+        stem, digits = numbered.groups() if numbered else (f"{name}-", "1")
+        while name and name.casefold() in taken:
+            reached[stem] = max(reached.get(stem, 0), int(digits)) + 1
+            name = f"{stem}{reached[stem]:0{len(digits)}}"
+        taken.add(name.casefold())
+        return name
+
+    return fresh
+
+
+def _new_nodes(site: Site, fresh: Callable[[str], str]) -> Node:
+    """Figures on one node would end the assumed power of all others, so such a site gets more of its own."""
+    parts = [part for _, part in walk(site)]
+    if any(map(has_power, parts)):
+        return SERVERS[0].fitted(Node(fresh("node"), 8))
+    like = next(part for part in parts if isinstance(part, Node))
+    return Node(fresh("node"), 8, like.processors, like.memory_mb)
+
+
+def add_nodes(site: Site, place: Place) -> Edited:
+    """At the end of the chosen group, or after the chosen nodes."""
+    beside = isinstance(part_at(site, place), Node)
+    new = (*place[:-1], place[-1] + 1) if beside else (*place, len(_children(site, place)))
+    return _spliced(site, new, 0, _new_nodes(site, _namer(site))), new
+
+
+def add_rack(site: Site, place: Place) -> Edited:
+    """After the rack that is or holds the choice; inside anything larger."""
+    for depth in range(len(place), 0, -1):
+        part = part_at(site, place[:depth])
+        if isinstance(part, Group) and part.kind.casefold() == "rack":
+            new = (*place[: depth - 1], place[depth - 1] + 1)
+            break
+    else:
+        holder = place[:-1] if isinstance(part_at(site, place), Node) else place
+        new = (*holder, len(_children(site, holder)))
+    fresh = _namer(site)
+    return _spliced(site, new, 0, Group((_new_nodes(site, fresh),), fresh("rack"))), new
+
+
+def enclose(site: Site, place: Place) -> Edited:
+    part = _children(site, place[:-1])[place[-1]]
+    kind = "Rack" if isinstance(part, Node) else "Room"
+    return _spliced(site, place, 1, Group((part,), _namer(site)(kind.lower()), kind)), place
+
+
+def clone(site: Site, place: Place) -> Edited:
+    fresh = _namer(site)
+
+    def renamed(part: Part) -> Part:
+        part = replace(part, name=fresh(part.name))
+        return replace(part, children=tuple(map(renamed, part.children))) if isinstance(part, Group) else part
+
+    new = (*place[:-1], place[-1] + 1)
+    return _spliced(site, new, 0, renamed(_children(site, place[:-1])[place[-1]])), new
+
+
+def delete(site: Site, place: Place) -> Edited:
+    if not any(isinstance(part, Node) and each[: len(place)] != place for each, part in walk(site)):
+        raise InputError("A site needs at least one node. Add others before you delete these.")
+    left = len(_children(site, place[:-1])) - 1
+    return _spliced(site, place, 1), (*place[:-1], min(place[-1], left - 1)) if left else place[:-1]
+
+
+def shift(site: Site, place: Place, by: int) -> Edited:
+    parts = list(_children(site, place[:-1]))
+    index = min(max(place[-1] + by, 0), len(parts) - 1)
+    parts.insert(index, parts.pop(place[-1]))
+    return _spliced(site, (*place[:-1], 0), len(parts), *parts), (*place[:-1], index)
+
+
+def move(site: Site, place: Place, target: Place) -> Edited:
+    """To the end of a group, or to the position of other nodes."""
+    if target[: len(place)] == place:
+        raise InputError("A group cannot be moved into itself.")
+    onto_nodes = isinstance(part_at(site, target), Node)
+    if onto_nodes and target[:-1] == place[:-1]:
+        return shift(site, place, target[-1] - place[-1])
+    new = target if onto_nodes else (*target, len(_children(site, target)))
+    # The copy goes in first, so that the site is never without nodes.
+    site = _spliced(site, new, 0, _children(site, place[:-1])[place[-1]])
+    place = _displaced(place, new, 1)
+    return _spliced(site, place, 1), _displaced(new, place, -1)
+
+
+def _displaced(place: Place, changed: Place, by: int) -> Place:
+    """Where a part is after another was put in or taken out at `changed`."""
+    level = len(changed) - 1
+    if len(place) > level and place[:level] == changed[:level] and place[level] >= changed[level]:
+        return (*place[:level], place[level] + by, *place[level + 1 :])
+    return place
+
+
+def hardware(node: Node) -> bytes:
+    """Equal for nodes that are the same machine, whatever they are called and used for."""
+    return msgspec.json.encode(replace(node, name="", count=1, category="", partitions=(), extra=None))
+
+
+def rewrite(site: Site, place: Place, new: Site | Part, *, alike: bool = False) -> Site:
+    """With `alike`, every node of the same hardware gets the same changes, but for its name and count."""
+    old = part_at(site, place)
+    if alike and isinstance(old, Node):
+        names = [name for name in old.__struct_fields__ if name not in ("name", "count")]
+        changes = {name: getattr(new, name) for name in names if getattr(new, name) != getattr(old, name)}
+        same = hardware(old)
+
+        def changed(part: Part) -> Part:
+            if isinstance(part, Group):
+                return replace(part, children=tuple(map(changed, part.children)))
+            return replace(part, **changes) if hardware(part) == same else part
+
+        site = replace(site, children=tuple(map(changed, site.children)))
+    site = put(site, path_of(place), new)
+    return _followed(site, old.name, new.name) if place and old.name != new.name else site
+
+
+def _followed(site: Site, old: str, new: str) -> Site:
+    """Clusters go on managing a part that was renamed."""
+    if not (old and new):
+        return site
+    shared = any(part.name.casefold() == old.casefold() for _, part in walk(site))
+
+    def names(member: str) -> tuple[str, ...]:
+        return (member,) * shared + (new,) if member.casefold() == old.casefold() else (member,)
+
+    clusters = [replace(each, members=sum(map(names, each.members), ())) for each in site.clusters]
+    return replace(site, clusters=tuple(clusters))

@@ -1,0 +1,148 @@
+// The site editor. The server draws everything; this sends what the user does and lays the answer over the page.
+
+import { onChange, send, toast } from "../draft.js";
+import { morphChildren } from "./morph.js";
+
+const layout = document.getElementById("layout");
+const byId = (id) => document.getElementById(id);
+const typing = new WeakSet();
+let place = new URLSearchParams(location.search).get("part") ?? "0.0";
+let typed = {}; // Texts that the draft has not taken: on their way, or refused.
+let waiting = 0;
+let dragged = null;
+
+async function request(path, body = {}) {
+  waiting += 1;
+  layout.ariaBusy = "true";
+  const answer = await send(`site/${path}`, {
+    // Read when its turn comes, so that a second quick click acts on what the first one made.
+    get place() {
+      return body.place ?? place;
+    },
+    search: byId("find")?.value,
+    alike: byId("alike")?.checked,
+    ...body.more,
+  });
+  waiting -= 1;
+  place = answer.place ?? place;
+  if (answer.error) toast(answer.error, "error");
+  if (waiting) return;
+  if (answer.html) draw(answer);
+  else for (const select of layout.querySelectorAll("select:not([name])")) reset(select);
+  layout.ariaBusy = "false";
+}
+
+function reset(select) {
+  select.value = select.querySelector("[selected]").value;
+}
+
+function draw({ html, errors }) {
+  const inTree = byId("tree")?.contains(document.activeElement);
+  const moved = byId("part")?.dataset.place !== place;
+  const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  morphChildren(layout, fresh, (input) => input.id === "find" || (!moved && typing.has(input)));
+  typed = Object.fromEntries(Object.keys(errors).map((key) => [`f-${key}`, typed[`f-${key}`]]));
+  for (const details of layout.querySelectorAll("details:has([aria-invalid])")) details.open = true;
+  history.replaceState(null, "", `?part=${place}${location.hash}`);
+  const current = layout.querySelector("#tree [aria-current]");
+  if (inTree) current?.focus();
+  if (moved) for (const shown of [current, layout.querySelector("#picture .chosen")]) reveal(shown);
+}
+
+/** Scrolls its own box, and not the page. */
+function reveal(element) {
+  const box = element?.closest("#tree, #picture");
+  if (!box) return;
+  const top = element.getBoundingClientRect().top - box.getBoundingClientRect().top;
+  if (top < 0 || top > box.clientHeight - 30) box.scrollTop += top - box.clientHeight / 3;
+}
+
+function show(at) {
+  typed = {};
+  request("show", { place: at });
+}
+
+function arrange(action, target, at) {
+  typed = {};
+  request("arrange", { place: at, more: { action, target } });
+}
+
+function edit(more = {}) {
+  request("edit", { place: byId("part").dataset.place, more: { ...more, typed: { ...typed } } });
+  if (more.action && more.action !== "add") typed = {};
+}
+
+function commit(input) {
+  typing.delete(input);
+  typed[input.name] = input.value;
+  edit();
+}
+
+function step(input, by) {
+  const number = Number(input.value);
+  if (!Number.isInteger(number) || number + by < 1) return;
+  input.value = number + by;
+  commit(input);
+}
+
+layout.addEventListener("click", ({ target }) => {
+  const control = target.closest("[data-at], [data-arrange], [data-step], button[data-edit]");
+  const { at, arrange: action, step: by, edit: change, entry } = control?.dataset ?? {};
+  if (at !== undefined) show(at);
+  else if (action) arrange(action);
+  else if (by) step(control.parentElement.querySelector("input"), Number(by));
+  else if (change) edit({ action: change, entry });
+});
+
+let searching;
+layout.addEventListener("input", ({ target }) => {
+  if (target.name) typing.add(target);
+  if (target.id !== "find") return;
+  clearTimeout(searching);
+  searching = setTimeout(show, 150);
+});
+
+layout.addEventListener("change", ({ target }) => {
+  const { name, id, value, dataset } = target;
+  if (name) commit(target);
+  else if (id === "move" && value) arrange(value === "new" ? "enclose" : "move", value);
+  else if (dataset.edit && value) edit({ action: dataset.edit, entry: dataset.entry, choice: value });
+});
+
+// Text that was typed and taken back raises no change.
+layout.addEventListener("focusout", ({ target }) => typing.delete(target));
+
+layout.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  const by = { ArrowUp: -1, ArrowDown: 1 }[key];
+  if (target.matches("#tree button") && (by || key === "Delete")) {
+    event.preventDefault();
+    if (!by || event.altKey) return arrange(by ? (by < 0 ? "up" : "down") : "delete");
+    const rows = [...layout.querySelectorAll("#tree button")];
+    const next = rows[rows.indexOf(target) + by];
+    next?.focus();
+    next?.click();
+  } else if (by && target.inputMode === "numeric") {
+    event.preventDefault();
+    step(target, -by);
+  }
+});
+
+layout.addEventListener("dragstart", (event) => {
+  dragged = event.target.dataset?.at ?? null;
+  if (dragged) event.dataTransfer.setData("text/plain", dragged);
+});
+for (const name of ["dragover", "drop", "dragend"]) {
+  layout.addEventListener(name, (event) => {
+    layout.querySelector(".landing")?.classList.remove("landing");
+    const onto = event.target.closest("[data-at]");
+    if (name === "dragend") dragged = null;
+    if (!dragged || !onto || `${onto.dataset.at}.`.startsWith(`${dragged}.`)) return;
+    event.preventDefault();
+    if (name === "drop") arrange("move", onto.dataset.at, dragged);
+    else onto.classList.add("landing");
+  });
+}
+
+onChange((answer) => answer.place === undefined && show());
+show();

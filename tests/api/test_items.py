@@ -1,0 +1,42 @@
+from tests.dashboard_actions import SITE, THREE_JOBS
+
+
+def test_uploads_are_listed_by_kind_and_come_back_in_any_format(api):
+    answer = api.upload({"three.swf": THREE_JOBS, "lab.json": SITE})
+    made = {item["kind"]: item for item in answer.json()["results"]}
+    assert (answer.status_code, made["workload"]["report"]["jobs"], made["site"]["report"]["nodes"]) == (
+        201,
+        3,
+        8,
+    )
+    assert api.get("items", kind="site").json() == {"count": 1, "results": [made["site"]]}
+    address = f"items/{made['site']['id']}"
+    assert api.get(address).json() == made["site"]
+    assert api.get(f"{address}/file").getvalue() == SITE.encode()
+    assert b'count="8"' in api.get(f"{address}/file", format="dcworms").getvalue()
+    assert "dcworms" in api.get(f"{address}/file", format="swf").json()["error"]
+    assert api.get(f"{address}/file", version=2).status_code == 404
+    assert (api.delete(address).status_code, api.get(address).status_code) == (204, 404)
+
+
+def test_a_bad_file_is_refused_with_its_place_and_nothing_is_stored(api):
+    answer = api.upload({"lab.json": SITE, "bad.lwf": "<lease-workload>\n<site>\n</lease-workload>"})
+    assert (answer.status_code, answer.json()["file"], answer.json()["line"]) == (422, "bad.lwf", 3)
+    assert api.get("items").json()["count"] == 0
+
+
+def test_an_upload_past_the_limit_is_refused(api, settings):
+    settings.MAX_UPLOAD_MB = 1
+    assert "the limit is 1 MB" in api.upload({"big.swf": " " * 2**21}).json()["error"]
+
+
+def test_lists_come_in_pages(api):
+    ids = [api.stored() for _ in range(3)]
+    page = api.get("items", limit=2, offset=1).json()
+    assert (page["count"], [item["id"] for item in page["results"]]) == (3, [ids[1], ids[0]])
+    assert api.get("items", limit=1001).json()["field"] == "limit"
+
+
+def test_an_unknown_address_answers_in_json(api):
+    answer = api.post("nothing/here")
+    assert (answer.status_code, sorted(answer.json())) == (404, ["error", "field", "file", "line"])
