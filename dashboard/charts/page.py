@@ -3,10 +3,11 @@
 from math import ceil
 from typing import Any
 
+from dashboard.charts import why
 from dashboard.runs.models import Run
+from dashboard.telemetry import sections
 from scheduler.analysis.headlines import headlines
 from scheduler.figures.catalogue import figures
-from scheduler.figures.gpus import gpu_choices
 from scheduler.figures.view import extent
 from scheduler.figures.workflow import MOST_LINKS
 from scheduler.model import units
@@ -27,6 +28,7 @@ def context(run: Run, key: str) -> dict[str, Any]:
         "summary": summary,
         "headlines": shown,
         "headline_columns": ceil(len(shown) / ceil(len(shown) / 6)),  # Even lines of at most six.
+        "why": why.of_run(result),
         "audit": result.audit,
         "notes": result.notes,
         "assumed": result.assumed,
@@ -36,19 +38,12 @@ def context(run: Run, key: str) -> dict[str, Any]:
             "rows": [("node", "Nodes"), ("job", "Jobs")],
             "colour": [("user", "User"), ("state", "State"), ("wait", "Wait")],
             "stack": stacks,
-            "metric": [
-                ("utilization", "Utilisation"),
-                ("memory", "Memory"),
-                ("power", "Power"),
-                ("temperature", "Temperature"),
-            ],
         },
         "states": [(state, summary[state]) for state in ("done", "killed", "rejected", "skipped")],
         "assumed_air": any(span.node.fans is None for span in result.inventory.spans),
         "hidden_links": max(0, len(result.dependencies) - MOST_LINKS),
-        "gpu_options": gpu_choices(result),
         "energy_facts": _energy(result),
-        "gpu_facts": _gpus(summary) if "gpu_map" in figures(result) else [],
+        "gpus": sections.of_run(result) if "gpu_map" in figures(result) else None,
         "lease_facts": _leases(summary)
         if leases or summary["preemptions"] or result.settings.named_hosts
         else [],
@@ -68,15 +63,6 @@ def _energy(result: Result) -> Facts:
         ("Mean draw", summary["mean_power_w"], units.power),
         ("Cost", summary["cost"], "{:,.2f}".format),
         ("CO₂", summary["co2_g"], units.mass),
-    )
-
-
-def _gpus(summary: dict[str, Any]) -> Facts:
-    return _known(
-        ("GPUs", summary["gpus"], "{:,}".format),
-        ("Held by jobs", summary["gpu_utilization"], "{:.0%}".format),
-        ("Really used", summary["gpu_load"], "{:.0%}".format),
-        ("Energy", summary["gpu_energy_j"], units.energy),
     )
 
 

@@ -3,10 +3,12 @@
 from django.urls import path
 
 from dashboard.charts import views
+from dashboard.telemetry.urls import under_run
 
 urlpatterns = [
     path("figures/<slug:name>", views.figure),
     path("table", views.job_table),
     path("job", views.job_panel),
+    *under_run,
     *(path(name, views.download, {"name": name}) for name in views.DOWNLOADS),
 ]

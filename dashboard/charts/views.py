@@ -12,6 +12,7 @@ from dashboard.accounts.gate import viewable_run
 from dashboard.charts import panel, table
 from scheduler.analysis import export
 from scheduler.figures.catalogue import figures
+from scheduler.figures.style import Figure
 from scheduler.figures.view import View
 
 DOWNLOADS = {
@@ -27,7 +28,10 @@ def figure(request: HttpRequest, key: str, name: str) -> HttpResponse:
     result = viewable_run(request, key).result()
     if name not in figures(result):
         raise Http404("This run has no such figure.")
-    built = figures(result)[name](result, View.model_validate(request.GET.dict()))
+    return figure_response(figures(result)[name](result, View.model_validate(request.GET.dict())))
+
+
+def figure_response(built: Figure) -> HttpResponse:
     # msgspec writes a gap (NaN) as null, which is what Plotly expects and JSON allows.
     return HttpResponse(msgspec.json.encode(built), content_type="application/json")
 

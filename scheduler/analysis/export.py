@@ -1,8 +1,7 @@
 """The files that `--out` and the download links give. docs/outputs.md describes them."""
 
-import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -64,10 +63,12 @@ def _node_lists(holds: pl.DataFrame) -> pl.DataFrame:
 
 
 def _csv(table: pl.DataFrame, shape: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame) -> bytes:
+    firsts = range(0, max(table.height, 1), _BATCH)
+    return b"".join(csv_chunks(shape(table.slice(first, _BATCH)) for first in firsts))
+
+
+def csv_chunks(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     # A spreadsheet runs text that begins like a formula; an apostrophe keeps it text.
     text = pl.col(pl.String).replace("", None).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")
-    buffer = io.BytesIO()
-    for first in range(0, max(table.height, 1), _BATCH):
-        rows = shape(table.slice(first, _BATCH)).with_columns(text)
-        rows.write_csv(buffer, include_header=not first, float_scientific=False)
-    return buffer.getvalue()
+    for number, rows in enumerate(batches):
+        yield rows.with_columns(text).write_csv(include_header=not number, float_scientific=False).encode()

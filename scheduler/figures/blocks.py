@@ -10,6 +10,7 @@ from scheduler.energy.window import Window
 from scheduler.figures.memo import per_result
 from scheduler.figures.view import View
 from scheduler.model.result import Result
+from scheduler.model.site import DOWN
 
 
 class Mark(IntEnum):
@@ -20,16 +21,18 @@ class Mark(IntEnum):
     WAIT = 2
     OFF = 3
     TRANSITION = 4
-    RUN = 5
-    RESERVATION = 6
-    LOST = 7
-    SLOWED = 8
-    SUSPEND = 9
-    RESUME = 10
-    SHUTDOWN = 11
-    MIGRATE = 12
-    TRANSFER = 13
-    REFUSED = 14
+    DOWN = 5
+    RUN = 6
+    RESERVATION = 7
+    LOST = 8
+    SLOWED = 9
+    SUSPEND = 10
+    RESUME = 11
+    SHUTDOWN = 12
+    MIGRATE = 13
+    TRANSFER = 14
+    REFUSED = 15
+    TRIGGER = 16
 
 
 OVERHEADS = (Mark.SUSPEND, Mark.RESUME, Mark.SHUTDOWN, Mark.MIGRATE, Mark.TRANSFER)
@@ -96,24 +99,21 @@ def _holds(result: Result) -> pl.DataFrame:
 def _on_nodes(result: Result) -> pl.DataFrame:
     holds = _holds(result)
     spells = result.schedule.node_states
-    mark = pl.when(pl.col("target").is_null()).then(Mark.OFF.value).otherwise(Mark.TRANSITION.value)
-    nobody = pl.lit(None)
+    settled = pl.when(pl.col("state") == DOWN).then(Mark.DOWN.value).otherwise(Mark.OFF.value)
+    mark = pl.when(pl.col("target").is_null()).then(settled).otherwise(Mark.TRANSITION.value)
     parts = [
         _segments(result)[holds["segment"]].hstack(holds.drop("segment")),
         _slowed(result).join(holds, "segment"),
-        # `segment` is the row of node_states here.
-        _table(
-            spells.with_row_index("segment"),
-            _PLACED,
-            job=nobody,
-            mark=mark,
-            x0="start_s",
-            x1="end_s",
-            y0="node",
-            y1=pl.col("node") + 1,
-        ),
+        _of_nodes(spells, mark=mark, x0="start_s", x1="end_s"),
+        _of_nodes(result.schedule.records, mark=Mark.TRIGGER.value, x0="time_s", x1="time_s"),
     ]
     return pl.concat(parts)
+
+
+def _of_nodes(rows: pl.DataFrame, **columns: Any) -> pl.DataFrame:
+    """They have no job, and `segment` is the row's own number."""
+    whole = {"y0": pl.col("node"), "y1": pl.col("node") + 1}
+    return _table(rows.with_row_index("segment"), _PLACED, job=pl.lit(None), **whole, **columns)
 
 
 @per_result

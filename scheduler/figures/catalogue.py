@@ -1,7 +1,6 @@
 """Every figure by name, and which of them a result has something to show in."""
 
 from collections.abc import Callable
-from functools import partial
 
 from scheduler.figures import gantt, gpus, power, shares, usage, workflow
 from scheduler.figures.memo import per_result
@@ -24,8 +23,7 @@ def figures(result: Result) -> dict[str, Builder]:
     if "nodes" not in result.assumed or any(span.node.fans for span in result.inventory.spans):
         found["outlet_temperature"] = power.outlet_temperature
     if result.inventory.gpus:
-        found["gpu_map"] = gpus.gpu_map
-        found |= {f"gpu_{metric}": partial(gpus.gpu_lines, metric=metric) for metric in gpus.SHOWN}
+        found |= gpus.run_builders(result)
     if result.summary["energy_j"]:
         found |= {"energy_by_use": shares.energy_by_use, "energy_by_job": shares.energy_by_job}
         if (result.jobs["user"] != "").any():

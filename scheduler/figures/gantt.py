@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from scheduler.analysis import waiting
 from scheduler.energy.window import Window
 from scheduler.figures import coverage, style
 from scheduler.figures.blocks import Mark, job_rows, visible
@@ -18,6 +19,8 @@ from scheduler.model.result import Result
 
 MOST_BARS = 3000
 MOST_SIGNS = 300
+MOST_EXPLAINED = 30  # Intervals of a wait whose jobs are lit.
+IN_THE_WAY = "#e5484d"
 FEW_ROWS = 48  # Up to here every row can be told apart, and a drag zooms in time only.
 _IS_RUN = pl.col("mark").is_between(min(IN_JOB_COLOUR).value, max(IN_JOB_COLOUR).value)
 
@@ -62,12 +65,21 @@ def gantt(result: Result, view: View) -> Figure:
         traces = _bars(result, view, canvas, blocks, colours)
     else:
         traces = [_image(view, canvas, blocks, colours)]
-    if (selected := find_job(result, view.job)) is not None:
-        own = blocks.filter(pl.col("job") == selected).head(MOST_BARS)
-        if len(own):
-            faded = [trace | {"opacity": 0.4} for trace in traces]
-            traces = [*faded, *_bars(result, view, canvas, own, colours), _outline(view, canvas, own)]
+        # A trigger covers no area, so the image cannot show it.
+        if len(fired := blocks.filter(mark=Mark.TRIGGER.value)):
+            traces += _bars(result, view, canvas, fired.gather_every(len(fired) // MOST_BARS + 1), colours)
     legend = _legend(view, blocks, colours, as_bars)
+    if (selected := find_job(result, view.job)) is not None:
+        rivals = {
+            row for part in waiting.explain(result, selected, MOST_EXPLAINED) for row in part.in_the_way
+        }
+        own, lit = (blocks.filter(pl.col("job").is_in(rows)).head(MOST_BARS) for rows in ([selected], rivals))
+        if len(own) or len(lit):
+            traces = [trace | {"opacity": 0.3} for trace in traces]
+            traces += _bars(result, view, canvas, pl.concat([lit, own]), colours)
+            if len(lit):
+                legend.append(_outline(canvas, lit, "In the way", IN_THE_WAY) | {"showlegend": True})
+            legend.append(_outline(canvas, own, "Selected", style.theme(view).ink))
     return {"data": traces + legend, "layout": _layout(result, view, canvas, legend, as_bars)}
 
 
@@ -147,7 +159,7 @@ def _bars(
             outlines = [theme.paper if large else looks.colour for large in roomy]
             trace["marker"]["line"] = {"color": outlines, "width": [1 if large else 0.4 for large in roomy]}
         traces.append(trace)
-        if mark in SIGNS and (len(part) <= MOST_SIGNS or mark == Mark.REFUSED):
+        if mark in SIGNS and (len(part) <= MOST_SIGNS or mark in (Mark.REFUSED, Mark.TRIGGER)):
             middles = {"x": ((part["x0"] + part["x1"]) / 2).to_list(), "y": trace["y"]}
             signs.append(_sign(view, mark) | pointer | middles | {"showlegend": False})
     return traces + ([_captions(blocks)] if canvas.jobs is None else []) + signs
@@ -203,11 +215,11 @@ def _image(view: View, canvas: _Canvas, blocks: pl.DataFrame, colours: Colouring
     }
 
 
-def _outline(view: View, canvas: _Canvas, blocks: pl.DataFrame) -> Trace:
+def _outline(canvas: _Canvas, blocks: pl.DataFrame, name: str, colour: str) -> Trace:
     """It shows even a job that is thinner than a pixel."""
-    marker = {"color": style.CLEAR, "line": {"color": style.theme(view).ink, "width": 1.5}}
+    marker = {"color": style.CLEAR, "line": {"color": colour, "width": 2}}
     outline = _rectangles(_clipped(canvas, _joined(blocks.filter(_IS_RUN))))
-    return outline | {"name": "Selected", "marker": marker, "hoverinfo": "skip"}
+    return outline | {"name": name, "marker": marker, "hoverinfo": "skip"}
 
 
 def _legend(view: View, blocks: pl.DataFrame, colours: Colouring, as_bars: bool) -> list[Trace]:
@@ -221,7 +233,7 @@ def _legend(view: View, blocks: pl.DataFrame, colours: Colouring, as_bars: bool)
         looks = look(mark, theme)
         if mark == Mark.RUN or (mark in IN_JOB_COLOUR and not as_bars) or NAMES[mark] in colours.names:
             continue
-        if as_bars and mark in SIGNS:
+        if (as_bars and mark in SIGNS) or mark == Mark.TRIGGER:
             entries.append(_sign(view, mark))
             continue
         if mark == Mark.SLOWED and as_bars:
@@ -246,9 +258,7 @@ def _layout(
         lines = list(range(canvas.first, canvas.end + 1))
         yaxis["minor"] = {"tickvals": lines, "showgrid": True, "gridcolor": style.theme(view).grid}
     height = canvas.height + 28 + style.legend_height(view, legend)
-    start, end = canvas.window.start_s, canvas.window.end_s
-    period = " to ".join(style.moment(time, (end - start) / 50) for time in (start, end))
-    meta = {"drawn": "bars" if as_bars else "image", "period": period}
+    meta = {"drawn": "bars" if as_bars else "image", "period": style.period(canvas.window)}
     return style.time_layout(
         view,
         canvas.window,

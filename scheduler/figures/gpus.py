@@ -1,67 +1,134 @@
-"""GPU utilisation, memory, power and temperature: of the fleet, or of one GPU."""
+"""GPU metrics of a run or of a measured log: a map of the fleet, and lines of all, a node or one GPU."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from scheduler.energy import gpu
-from scheduler.energy.window import rows_of
+from scheduler.energy.fleet import Fleet
+from scheduler.energy.gpu import Simulated
+from scheduler.energy.ranges import Floats, locate
+from scheduler.energy.window import Window, row_name, rows_of
 from scheduler.figures import series, style
+from scheduler.figures.memo import per_result
 from scheduler.figures.power import MAP_PIXELS, MAP_ROWS
 from scheduler.figures.style import Figure
-from scheduler.figures.view import View
+from scheduler.figures.view import View, extent
 from scheduler.model.result import Result
+from scheduler.model.telemetry import METRICS
 
-# Each metric's title, unit, factor to that unit, and colour.
-SHOWN = {
-    "utilization": ("Utilisation", "%", 1, style.BLUE),
-    "memory": ("Memory", "GB", 1 / 1024, style.GREEN),
-    "power": ("Power", "W", 1, style.ORANGE),
-    "temperature": ("Temperature", "°C", 1, style.RED),
+# The metrics that have a chart of lines, in the page's order, with their colours.
+LINES = {
+    "util": style.BLUE,
+    "usedmem": style.GREEN,
+    "power": style.ORANGE,
+    "temp": style.RED,
+    "memutil": style.PINK,
+    "fan": style.SKY,
+    "ecc1err": style.SERIES[6],
+    "ecc2err": style.SERIES[6],
 }
+_CEILINGS = {"util": "allocated", "usedmem": "mem"}  # Drawn above the metric: the gap is what goes unused.
+
+Span = tuple[float, float]
+Builder = Callable[[Fleet, Span, View], Figure]
+
+simulated = per_result(Simulated)
 
 
-def gpu_map(result: Result, view: View) -> Figure:
-    window, theme = view.window(result, MAP_PIXELS), style.theme(view)
-    fleet = gpu.fleet(result, window, view.metric, rows=MAP_ROWS)
-    _, unit, factor, _ = SHOWN[view.metric]
-    values = fleet.values * factor
-    warm = view.metric == "temperature"
-    scale = (float(np.fmin.reduce(values, None)) if warm else 0, 100 if unit == "%" else None)
-    figure = series.heat_map(
-        view, window, fleet.names, values, unit, theme.heat if warm else theme.ramp, scale
-    )
-    figure["layout"]["meta"] = {"gpus": [int(first) for first in fleet.first]}
+def builders(metrics: list[str]) -> dict[str, Builder]:
+    lines = {f"gpu_{metric}": partial(gpu_lines, metric=metric) for metric in LINES if metric in metrics}
+    return {"gpu_map": gpu_map, **lines}
+
+
+def run_builders(result: Result) -> dict[str, Callable[[Result, View], Figure]]:
+    never = {"ecc2err"} if result.settings.ecc_rate else {"ecc1err", "ecc2err"}
+    found = builders([metric for metric in METRICS if metric not in never])
+    return {name: partial(_of_run, build) for name, build in found.items()}
+
+
+def _of_run(build: Builder, result: Result, view: View) -> Figure:
+    return build(simulated(result), extent(result), view)
+
+
+def map_metrics(fleet: Fleet) -> list[str]:
+    """The first is the default."""
+    return [metric for metric in dict.fromkeys([*LINES, *METRICS]) if metric in fleet.metrics]
+
+
+def _unit(metric: str) -> tuple[str, float]:
+    unit = METRICS[metric].unit
+    return ("GB", 1 / 1024) if unit == "MB" else (unit, 1)
+
+
+def gpu_map(fleet: Fleet, span: Span, view: View) -> Figure:
+    """Past MAP_ROWS GPUs, neighbours share a row."""
+    window, theme = view.within(span, MAP_PIXELS), style.theme(view)
+    metric = view.metric if view.metric in fleet.metrics else map_metrics(fleet)[0]
+    bands, warm = rows_of(len(fleet), MAP_ROWS), metric == "temp"
+    cells = fleet.cells(metric, window.edges, locate(bands, np.arange(len(fleet))))
+    unit, factor = _unit(metric)
+    values = (cells.highest if warm or METRICS[metric].counts else cells.mean) * factor
+    coldest = float(np.nan_to_num(np.fmin.reduce(values, None)))
+    scale = (coldest if warm else 0, 100 if unit == "%" else None)
+    firsts = bands[:-1]
+    names = list(map(row_name, map(fleet.name, firsts), map(fleet.name, bands[1:] - 1)))
+    figure = series.heat_map(view, window, names, values, unit, theme.heat if warm else theme.ramp, scale)
+    figure["data"][0]["hoverongaps"] = False
+    # A row's label is the name of its first GPU; the pointer gives the range.
+    height = figure["layout"]["height"] - 80
+    figure["layout"]["yaxis"] = style.row_axis(view, 0, len(names), height, lambda n: fleet.name(firsts[n]))
+    places = [{"host": int(fleet.host[first]), "gpu": int(fleet.unit[first])} for first in firsts]
+    figure["layout"]["meta"] = {"gpus": places, "period": style.period(window)}
     return figure
 
 
-def gpu_lines(result: Result, view: View, metric: str) -> Figure:
-    """The fleet's mean and highest value, or the chosen GPU's."""
-    window = view.window(result, 2)
-    title, unit, factor, colour = SHOWN[metric]
-    if view.gpu is not None and view.gpu < result.inventory.gpus:
-        name = style.label(gpu.names(result, [view.gpu])[0])
-        single = gpu.single(result, window, view.gpu)
-        lines = {f"{title} of {name}": single[metric]}
-        held = single["allocated"]
-    else:
-        fleet = gpu.fleet(result, window, metric, rows=1)
-        lines = {f"{title}, mean GPU": fleet.mean, "Highest": fleet.max}
-        held = gpu.fleet(result, window, "allocated", rows=1).mean if metric == "utilization" else fleet.mean
-    if metric == "utilization":
-        # The highest is nearly always 100%. What matters is the gap between held and used.
-        lines.pop("Highest", None)
-        lines["Held by jobs"] = held
+def gpu_lines(fleet: Fleet, span: Span, view: View, metric: str) -> Figure:
+    """The mean and the highest value of the chosen GPUs."""
+    window, (unit, factor) = view.within(span, 2), _unit(metric)
+    chosen = np.ones(len(fleet), dtype=bool)
+    for wanted, numbers in ((view.host, fleet.host), (view.gpu, fleet.unit)):
+        if wanted is not None and (chosen & (numbers == wanted)).any():
+            chosen &= numbers == wanted
+    rows, count = chosen.astype(np.int64) - 1, int(chosen.sum())
+    whose = (
+        f" of {style.label(fleet.name(int(chosen.argmax())))}" if count == 1 else f", mean of {count:,} GPUs"
+    )
+    highest, mean = (each[0] for each in fleet.cells(metric, window.edges, rows))
+    lines = {METRICS[metric].title + whose * (len(fleet) > 1): mean}
+    if (ceiling := _CEILINGS.get(metric, "")) in fleet.metrics:
+        lines[METRICS[ceiling].title] = fleet.cells(ceiling, window.edges, rows).mean[0]
+    elif not np.allclose(highest, mean, equal_nan=True):
+        lines["Highest"] = highest
+    return lines_chart(
+        view, window, {name: each * factor for name, each in lines.items()}, unit, LINES[metric]
+    )
+
+
+def lines_chart(view: View, window: Window, lines: dict[str, Floats], unit: str, colour: str) -> Figure:
+    """The first is filled, and the others grey."""
     (name, values), *others = lines.items()
-    traces = [series.filled(name, window.edges, values * factor, colour)]
-    traces += [series.line(name, window.edges, values * factor, style.NEUTRAL, 1) for name, values in others]
-    suffix = unit if unit == "%" else f" {unit}"
+    traces = [_area(window, values, colour), gapped(name, window, values, colour)]
+    traces += [gapped(name, window, values, style.NEUTRAL, 1) for name, values in others]
+    suffix = unit if unit in ("%", "") else f" {unit}"
     show = f"{{:,.1f}}{suffix}".format
-    traces.append(series.hover(window, [(name, values * factor, show) for name, values in lines.items()]))
-    return series.chart(view, window, 84, traces, ticksuffix=suffix, nticks=4)
+    traces.append(series.hover(window, [(name, values, show) for name, values in lines.items()]))
+    flat = not any(np.nan_to_num(values).any() for values in lines.values())
+    scale = {"range": [0, 100 if unit == "%" else 1]} if flat else {}
+    figure = series.chart(view, window, 84, traces, ticksuffix=suffix, nticks=4, **scale)
+    figure["layout"]["meta"] = {"period": style.period(window)}
+    return figure
 
 
-def gpu_choices(result: Result) -> list[tuple[int, str]]:
-    """The number and name of each GPU. Of a large fleet, those at which a row of the map begins."""
-    if not result.inventory.gpus:
-        return []
-    numbers = rows_of(result.inventory.gpus, MAP_ROWS)[:-1].tolist()
-    return list(zip(numbers, gpu.names(result, numbers), strict=True))
+def gapped(name: str, window: Window, values: Floats, colour: str, width: float = 1.5) -> style.Trace:
+    """Both ends of each pixel, so that a value between two gaps is still a line."""
+    trace = series.line(name, window.edges, values, colour, width)
+    return trace | {"x": np.repeat(trace["x"], 2)[1:-1].tolist(), "y": np.repeat(trace["y"][:-1], 2).tolist()}
+
+
+def _area(window: Window, values: Floats, colour: str) -> style.Trace:
+    """Apart from its line, as Plotly would fill across a gap."""
+    return series.filled("", window.edges, np.nan_to_num(values), colour) | {
+        "line": {"shape": "hv", "width": 0},
+        "showlegend": False,
+    }

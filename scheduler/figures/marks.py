@@ -18,6 +18,7 @@ NAMES = {
     Mark.WAIT: "Waiting",
     Mark.OFF: "Node powered down",
     Mark.TRANSITION: "Node switching",
+    Mark.DOWN: "Node down",
     Mark.RUN: "Run",
     Mark.RESERVATION: "Reservation",
     Mark.LOST: "Work lost",
@@ -28,6 +29,7 @@ NAMES = {
     Mark.MIGRATE: "Migrate",
     Mark.TRANSFER: "Image transfer",
     Mark.REFUSED: "Never ran",
+    Mark.TRIGGER: "Trigger fired",
 }
 # These often last less than a pixel, so each also gets a sign.
 SIGNS = {
@@ -37,6 +39,7 @@ SIGNS = {
     Mark.MIGRATE: "diamond",
     Mark.TRANSFER: "circle",
     Mark.REFUSED: "x",
+    Mark.TRIGGER: "star-diamond",
 }
 IN_JOB_COLOUR = (Mark.RUN, Mark.RESERVATION, Mark.LOST)
 
@@ -70,6 +73,7 @@ def look(mark: Mark, theme: Theme, job_colour: str = NEUTRAL) -> Look:
         Mark.WAIT: Look(theme.faint),
         Mark.OFF: Look(theme.off),
         Mark.TRANSITION: Look(theme.muted, "|", theme.paper),
+        Mark.DOWN: Look("#b3261e", "x", theme.paper),
         Mark.RUN: Look(job_colour),
         Mark.RESERVATION: Look(job_colour, "x", "#ffffff"),
         Mark.LOST: Look(job_colour, "\\", theme.paper),
@@ -80,6 +84,7 @@ def look(mark: Mark, theme: Theme, job_colour: str = NEUTRAL) -> Look:
         Mark.MIGRATE: Look("#aa3377"),
         Mark.TRANSFER: Look("#12a5bd"),
         Mark.REFUSED: Look(RED),
+        Mark.TRIGGER: Look(theme.ink),
     }[mark]
 
 
@@ -96,7 +101,7 @@ def hover_texts(result: Result, blocks: pl.DataFrame) -> list[str]:
     texts = []
     for job, segment, mark, start, end in blocks.select("job", "segment", "mark", "x0", "x1").iter_rows():
         if job is None:
-            texts.append(_about_node(result, segment))
+            texts.append((_about_trigger if mark == Mark.TRIGGER else _about_node)(result, segment))
             continue
         lines = [jobs[job], f"{NAMES[mark]}: {_period(start, end)}"]
         if segment in nodes:
@@ -122,6 +127,11 @@ def _about_job(job: dict[str, Any]) -> str:
     if job["wait_s"] is not None:
         facts.append(f"waited {units.duration(job['wait_s'])}")
     return f"<b>Job {label(job['job_id'])}</b> {title}<br>{' · '.join(facts)} · {job['state']}"
+
+
+def _about_trigger(result: Result, row: int) -> str:
+    time, node, text = result.schedule.records.row(row)
+    return f"<b>{label(result.inventory.names[node])}</b><br>Trigger at {clock(time)}: {label(text, 90)}"
 
 
 def _about_node(result: Result, row: int) -> str:

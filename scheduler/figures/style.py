@@ -65,6 +65,11 @@ def moment(seconds: float, resolution: float = 0.001) -> str:
     return " ".join(parts) or "0"
 
 
+def period(window: Window) -> str:
+    ends = (window.start_s, window.end_s)
+    return " to ".join(moment(time, (window.end_s - window.start_s) / 50) for time in ends)
+
+
 def clock(seconds: float) -> str:
     """A job's own time: to the second, once past the first minute."""
     return moment(seconds, 1 if seconds >= 60 else 0.01)

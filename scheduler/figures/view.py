@@ -40,8 +40,10 @@ class View(Choices):
     rows: Literal["node", "job"] = "node"
     colour: Literal["user", "state", "wait"] = "user"
     stack: Literal["component", "rack", "node"] = "component"
-    metric: Literal["utilization", "memory", "power", "temperature"] = "utilization"
-    gpu: Annotated[int, Field(ge=0)] | None = None  # One GPU, in place of the fleet.
+    metric: str = "util"  # Of the GPU map.
+    # In place of the whole fleet: one of the nodes that have GPUs, and one GPU number within a node.
+    host: Annotated[int, Field(ge=0, lt=MAX_NODES)] | None = None
+    gpu: Annotated[int, Field(ge=0, lt=MAX_NODES)] | None = None
     job: str = ""  # The id of the selected job.
     width: Annotated[int, Field(ge=200, le=4000)] = 1100  # Of the whole figure, in pixels.
     dark: bool = False
@@ -56,7 +58,10 @@ class View(Choices):
         return (78, 8) if self.narrow else (104, 20)
 
     def window(self, result: Result, pixels_each: int = 1) -> Window:
-        first, last = extent(result)
+        return self.within(extent(result), pixels_each)
+
+    def within(self, span: tuple[float, float], pixels_each: int = 1) -> Window:
+        first, last = map(float, span)
         start = first if self.start is None else max(first, self.start)
         end = last if self.end is None else min(last, self.end)
         if start >= end:

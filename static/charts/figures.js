@@ -41,10 +41,8 @@ class Chart {
     const isNew = !this.element.on;
     // A finger has to scroll the page; the time bar's buttons zoom.
     await Plotly.react(this.element, data, { ...layout, width: this.width, dragmode: touch.matches ? false : "zoom" }, CONFIG);
-    if (this.name === "gantt") {
-      document.getElementById("period").textContent = layout.meta.period;
-      document.getElementById("image-hint").hidden = layout.meta.drawn !== "image";
-    }
+    if (layout.meta?.period) document.getElementById("period").textContent = layout.meta.period;
+    if (this.name === "gantt") document.getElementById("image-hint").hidden = layout.meta.drawn !== "image";
     if (!isNew) return;
     this.element.on("plotly_relayout", (moved) => this.dragged(moved));
     this.element.on("plotly_click", (click) => this.clicked(click));
@@ -63,7 +61,7 @@ class Chart {
 
   clicked({ points: [point], xvals, yvals }) {
     if (!point) selectAt(this.url("job", { x: xvals[0], y: yvals[0] }));
-    else if (this.name === "gpu_map") change({ gpu: this.element.layout.meta.gpus[Math.floor(point.y)] });
+    else if (this.name === "gpu_map") change(this.element.layout.meta.gpus[Math.floor(point.y)]);
     else if (point.data.type !== "heatmap" && point.customdata) select(point.customdata);
   }
 }

@@ -40,6 +40,7 @@ function markSelected() {
 }
 
 onChange(() => {
+  if (!tableBox) return; // The charts of a measured log have no jobs.
   table.load(link("table", ["q", "state", "sort", "page"]));
   markSelected();
   if (read("job")) return panel.load(link("job", ["job"]));
@@ -60,5 +61,5 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("keydown", ({ key }) => {
-  if (key === "Escape" && !panelBox.hidden) select("");
+  if (key === "Escape" && panelBox?.hidden === false) select("");
 });

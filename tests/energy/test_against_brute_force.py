@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from scheduler.energy import gpu
+from scheduler.energy.gpu import Simulated
 from scheduler.energy.power import stacked
 from scheduler.energy.thermal import outlet
 from scheduler.energy.window import Window
@@ -95,6 +95,5 @@ def test_every_pixel_keeps_its_peaks(case):
                     hottest[:, pixel] = np.max([hottest[:, pixel], *ends], axis=0)
                     hungriest[:, pixel] = np.maximum(hungriest[:, pixel], draw)
             now = target + (now - target) * np.exp((start - end) / lag)
-        assert gpu.fleet(result, window, "power").values == pytest.approx(hungriest)
-        assert gpu.fleet(result, window, "temperature").values == pytest.approx(hottest)
-        assert gpu.single(result, window, len(cards) - 1)["temperature"] == pytest.approx(hottest[-1])
+        assert Simulated(result).cells("power", window.edges).highest == pytest.approx(hungriest)
+        assert Simulated(result).cells("temp", window.edges).highest == pytest.approx(hottest)

@@ -55,5 +55,5 @@ def test_the_workflow_draws_the_critical_path_through_the_slow_job(diamond):
 
 
 def test_the_gpu_map_shows_memory_in_gigabytes(diamond):
-    figure = figures(diamond)["gpu_map"](diamond, View(metric="memory", start=1, end=9))
+    figure = figures(diamond)["gpu_map"](diamond, View(metric="usedmem", start=1, end=9))
     assert [set(row) for row in figure["data"][0]["z"]] == [{20}, {0}]

@@ -1,7 +1,8 @@
-import dashboard.records
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
+
+import dashboard.records
 
 
 class Migration(migrations.Migration):
