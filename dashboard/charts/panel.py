@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from dashboard.charts import why
 from scheduler.figures.gantt import job_at
 from scheduler.figures.places import find_job, gpu_names, node_names
 from scheduler.figures.style import clock
@@ -54,6 +55,7 @@ def context(result: Result, row: int) -> dict[str, Any]:
     parents = result.dependencies.filter(pl.col("job") == row)
     return {
         "job": job,
+        "why": why.of_job(result, row),
         "until_s": job["submit_s"] if job["end_s"] is None else job["end_s"],
         "assumed": result.assumed,
         "facts": [

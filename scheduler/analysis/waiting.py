@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from scheduler.model.causes import CAUSES
+from scheduler.model.limits import MAX_NODES
 from scheduler.model.result import Result
 from scheduler.model.schedule import HOLDING, WAITS, Cause, Index
 
@@ -54,19 +55,14 @@ def intervals(result: Result, job: int | None = None) -> pl.DataFrame:
     )
 
 
-def explain(result: Result, job: int) -> list[Interval]:
-    """One job's wait, from its submission to its first start."""
-    own = intervals(result, job)
-    heads = intervals(result) if "behind" in own["cause"].to_list() else own.clear()
-    held = (
-        result.schedule.segments.filter(
-            pl.col("kind").is_in(HOLDING),
-            pl.col("start_s") < own["end_s"].max(),
-            pl.col("end_s") > own["start_s"].min(),
-        )
-        if len(own)
-        else result.schedule.segments.clear()
-    )
+def explain(result: Result, job: int, most: int | None = None) -> list[Interval]:
+    """One job's wait, from its submission to its first start; or the first `most` intervals of it."""
+    own = intervals(result, job)[:most]
+    if own.is_empty():
+        return []
+    during = (pl.col("start_s") < own["end_s"][-1]) & (pl.col("end_s") > own["start_s"][0])
+    heads = intervals(result).filter(during) if "behind" in own["cause"].to_list() else own.clear()
+    held = result.schedule.segments.filter(pl.col("kind").is_in(HOLDING), during)
     held = held.hstack(result.jobs.select("cores", "gpus", "memory_mb", "user")[held["job"]])
     return [
         Interval(
@@ -99,10 +95,10 @@ def _in_the_way(
     return ranked.sort("weight", "job", descending=[True, False])["job"].head(MOST_IN_THE_WAY).to_list()
 
 
-def totals(result: Result) -> pl.DataFrame:
+def totals(result: Result, job: int | None = None) -> pl.DataFrame:
     """`cause`, `seconds`, `share` and `jobs`, the largest first."""
     return (
-        intervals(result)
+        intervals(result, job)
         .group_by("cause")
         .agg(seconds=(pl.col("end_s") - pl.col("start_s")).sum(), jobs=pl.col("job").n_unique())
         .with_columns(share=pl.col("seconds") / pl.col("seconds").sum())
@@ -112,9 +108,8 @@ def totals(result: Result) -> pl.DataFrame:
 
 class Bottleneck(NamedTuple):
     sentence: str
-    what_if: str  # What to try, or empty if no setting or size would help.
+    what_if: str  # What to try, or empty if no setting would help.
     settings: dict[str, Any]
-    nodes: int | None = None
 
 
 def bottleneck(result: Result, shares: pl.DataFrame) -> Bottleneck | None:
@@ -123,31 +118,25 @@ def bottleneck(result: Result, shares: pl.DataFrame) -> Bottleneck | None:
         return None
     cause, share = shares.select("cause", "share").row(0)
     title = CAUSES[cause]
-    sentence = f"{share:.0%} of all waiting had one cause: {title[0].lower()}{title[1:]}."
+    sentence = f"The largest cause, with {share:.0%} of all waiting: {title[0].lower()}{title[1:]}."
     settings = result.settings
-    larger = result.site.nodes + max(1, result.site.nodes // 4)
-    grow = (f"Try {larger:,} nodes", {}, larger)
+    larger = min(result.site.nodes + max(1, result.site.nodes // 4), MAX_NODES)
+    grow = f"Try {larger:,} nodes", {"resize_nodes": larger, "resize_gpus": ""}
     cap = round((settings.power_cap or 0) * 1.25)
     limits = dict.fromkeys(("user_max_jobs", "user_max_cores", "user_max_gpus"), "")
-    packing = settings.placement not in ("fullest", "draw")
-    remedies: dict[str, tuple[str, dict[str, Any], int | None]] = {
+    packed = settings.placement in ("fullest", "draw")
+    remedies: dict[str, tuple[str, dict[str, Any]]] = {
         **dict.fromkeys(("cores", "gpus", "memory", "resource", "delay", "slot"), grow),
-        "fragmented": ("Try packing the fullest nodes first", {"placement": "fullest"}, None)
-        if packing
-        else grow,
-        "behind": ("Try EASY backfilling", {"backfill": "easy"}, None),
-        "shifted": ("Try without shifting", {"shift": "off"}, None),
-        "boot": ("Try keeping the nodes on", {"power_down_after": ""}, None),
-        "cap": (f"Try a cap of {cap:,} W", {"power_cap": cap}, None),
-        "image": (
-            "Try twice the bandwidth",
-            {"bandwidth": settings.bandwidth * 2, "transfer_time": ""},
-            None,
-        ),
-        "limit": ("Try without users' limits", limits, None),
-        "standing": ("Try without standing reservations", {"standing_reservations": ""}, None),
-        "outage": ("Try without outages", {"outages": "", "node_mtbf": ""}, None),
-        "drain": ("Try without triggers", {"triggers": ""}, None),
-        "draw": ("Try the first node that fits", {"placement": "first"}, None),
+        "fragmented": grow if packed else ("Try the fullest nodes first", {"placement": "fullest"}),
+        "behind": ("Try EASY backfilling", {"backfill": "easy"}),
+        "shifted": ("Try without shifting", {"shift": "off"}),
+        "boot": ("Try keeping the nodes on", {"power_down_after": ""}),
+        "cap": (f"Try a cap of {cap:,} W", {"power_cap": cap}),
+        "image": ("Try twice the bandwidth", {"bandwidth": settings.bandwidth * 2, "transfer_time": ""}),
+        "limit": ("Try without users' limits", limits),
+        "standing": ("Try without standing reservations", {"standing_reservations": ""}),
+        "outage": ("Try without outages", {"outages": "", "node_mtbf": ""}),
+        "drain": ("Try without triggers", {"triggers": ""}),
+        "draw": ("Try the first node that fits", {"placement": "first"}),
     }
-    return Bottleneck(sentence, *remedies.get(cause, ("", {}, None)))
+    return Bottleneck(sentence, *remedies.get(cause, ("", {})))

@@ -32,12 +32,11 @@ class Workflows:
         if state in ("rejected", "skipped"):
             if wanted in ("done", "started"):
                 return math.inf
-            # The schedule does not say when it was given up, so this is the earliest that can be.
-            return history.jobs[row].submit_s if state == "rejected" else 0.0
+            return float(history.schedule.outcomes["dropped_s"][row] or 0)
         if wanted == "started":
             return float(history.first_start[row])
         if wanted == "ended" or (wanted == "done") == (state == "done"):
-            return float(history.last_run_end[row])
+            return float(history.last_end[row])
         return math.inf
 
     def critical_paths(self) -> list[list[int]]:

@@ -28,6 +28,7 @@ class Ledger:
         self.states = ["done"] * jobs
         self.reasons: list[str | None] = [None] * jobs
         self.ready: list[float | None] = [None] * jobs
+        self.dropped: list[float | None] = [None] * jobs
         self.loads = array("d")
         self.node_states: list[tuple[int, float, float, str, str | None]] = []
         self.records: list[tuple[float, int, str]] = []
@@ -88,7 +89,9 @@ class Ledger:
         ]
         holds = np.concatenate([np.column_stack(held).ravel(), np.frombuffer(self._destinations)])
         return Schedule(
-            outcomes=pl.DataFrame([self.states, self.reasons, self.ready], tables.OUTCOMES, orient="col"),
+            outcomes=pl.DataFrame(
+                [self.states, self.reasons, self.ready, self.dropped], tables.OUTCOMES, orient="col"
+            ),
             segments=_table(np.frombuffer(self._segments), tables.SEGMENTS),
             holds=_table(holds, tables.HOLDS).sort("segment", "first_node", "first_core"),
             placements=_table(np.frombuffer(self._placements), tables.PLACEMENTS),

@@ -55,6 +55,7 @@ class Engine:
         self._early: list[tuple[float, int, Request]] = []  # Held until their earliest start.
         self._timers: list[float] = []
         self._promises: list[tuple[float, int, Request]] = []
+        self._started: set[int] = set()  # Of the jobs that have come back into the queue.
         self._over = 0
 
     def run(self, progress: Progress | None = None) -> Schedule:
@@ -101,15 +102,16 @@ class Engine:
 
     def _left(self, job: Request, complete: bool = True) -> None:
         if job.status == "shutdown" or (complete and job.status == "run"):
-            self._finish(job, self._ledger.states[job.index], self._ledger.reasons[job.index])
+            self._finish(job)
         else:
+            self._started.add(job.index)
             self._wait(job)
 
     def _submit(self, job: Request, events: Events) -> None:
         if self._dependencies.exist:
             self._dependencies.reach(job, "submitted")
         if reason := self._cluster.refusal(job):
-            self._finish(job, "rejected", reason)
+            self._drop(job, "rejected", reason, events.now)
         elif job._job.after:
             self._dependencies.hold(job)
             self._ledger.wait(job.index, events.now, "parent")
@@ -122,7 +124,7 @@ class Engine:
         while self._dependencies.stirred:
             for job, reason in self._dependencies.settle():
                 if reason:
-                    self._finish(job, "skipped", reason)
+                    self._drop(job, "skipped", reason, events.now)
                 else:
                     self._admit(job, events)
 
@@ -147,13 +149,19 @@ class Engine:
         job.status = "waiting"
         self._queue.jobs.add(job)
 
-    def _finish(self, job: Request, state: str, reason: str | None) -> None:
-        job.status = "over"
-        self._over += 1
+    def _drop(self, job: Request, state: str, reason: str, now: float) -> None:
         self._ledger.states[job.index] = state
         self._ledger.reasons[job.index] = reason
+        self._ledger.dropped[job.index] = now
+        self._finish(job)
+
+    def _finish(self, job: Request) -> None:
+        job.status = "over"
+        self._over += 1
         if self._dependencies.exist:
-            self._dependencies.reach(job, "ended", "done" if state == "done" else "failed")
+            self._dependencies.reach(
+                job, "ended", "done" if self._ledger.states[job.index] == "done" else "failed"
+            )
 
     def _carry_out(self, action: Action, now: float) -> None:
         try:
@@ -209,7 +217,9 @@ class Engine:
             case plan.Reject(job, reason):
                 _expect(job, "waiting")
                 self._queue.jobs.remove(job)
-                self._finish(job, "rejected", str(reason))
+                if job.index in self._started:
+                    raise PlanError("it has run already")
+                self._drop(job, "rejected", str(reason), now)
             case plan.Suspend(job, length):
                 _expect(job, "run", preempting=True)
                 self._execution.suspend(job, now, _length(length))

@@ -21,6 +21,7 @@ OUTCOMES = pl.Schema(
         "state": State,
         "reason": Text,  # Why it was killed, rejected or skipped.
         "ready_s": Real,  # When its parents and earliest start let it into the queue.
+        "dropped_s": Real,  # When it was rejected or skipped.
     }
 )
 # In order of start. A job's runs add up to its work, except those that ended as `requeued`.

@@ -42,7 +42,7 @@ class Plan:
         workload = Workload(jobs, epoch_s=epoch_s)
         self.scenario = Scenario(workload, site, Settings(**settings), tariff, assumed, tuple(notes))
         self._rows = {each.id: row for row, each in enumerate(jobs)}
-        self.outcomes = [["done", None, None] for _ in jobs]
+        self.outcomes = [["done", None, None, None] for _ in jobs]
         self.segments, self.holds, self.placements = [], [], []
         self.units, self.loads, self.node_states = [], [], []
 

@@ -106,7 +106,8 @@ def test_the_bottleneck_is_the_largest_cause_and_comes_with_a_what_if():
     shares = waiting.totals(result)
     assert shares.select("cause", "seconds", "jobs").rows() == [("cores", 99 + 100, 2), ("behind", 98, 1)]
     found = waiting.bottleneck(result, shares)
-    assert (found.sentence[:3], found.nodes) == ("67%", 3)
+    assert found.sentence == "The largest cause, with 67% of all waiting: not enough free cores."
+    assert found.settings["resize_nodes"] == 3
     idle = run([job(1)], 1)
     assert waiting.bottleneck(idle, waiting.totals(idle)) is None
 

@@ -1,0 +1,42 @@
+"""Why jobs waited: the totals on a result's page, and one job's account in its panel."""
+
+from typing import Any
+
+from scheduler.analysis import waiting
+from scheduler.figures.gantt import MOST_EXPLAINED
+from scheduler.figures.memo import per_result
+from scheduler.figures.style import clock
+from scheduler.model.causes import CAUSES
+from scheduler.model.result import Result
+
+MOST_NAMED = 6
+
+
+@per_result
+def of_run(result: Result) -> dict[str, Any] | None:
+    shares = waiting.totals(result)
+    found = waiting.bottleneck(result, shares)
+    if found is None:
+        return None
+    causes = [row | {"title": CAUSES[row["cause"]]} for row in shares.iter_rows(named=True)]
+    longest = result.jobs["job_id"][result.jobs["wait_s"].arg_max() or 0]
+    return {"bottleneck": found, "causes": causes, "longest": longest}
+
+
+def of_job(result: Result, row: int) -> dict[str, Any]:
+    parts = waiting.explain(result, row, MOST_EXPLAINED)
+    shares = waiting.totals(result, row)
+    return {
+        "causes": [cause | {"title": CAUSES[cause["cause"]]} for cause in shares.iter_rows(named=True)],
+        "intervals": [
+            {
+                "title": part.title,
+                "start": clock(part.start_s),
+                "length_s": part.end_s - part.start_s,
+                "jobs": result.jobs["job_id"].gather(part.in_the_way[:MOST_NAMED]).to_list(),
+                "more": len(part.in_the_way) > MOST_NAMED,
+            }
+            for part in parts
+        ],
+        "rest_s": result.jobs["start_s"][row] - parts[-1].end_s if parts else 0,
+    }
