@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from dashboard.accounts.models import Shareable
 from dashboard.library.models import NAME_LENGTH, Item
-from dashboard.runs.models import Run
 
 ROWS_A_PAGE = 50
 UNPROCESSABLE = 422  # The status of a form that comes back with errors.
@@ -33,7 +33,7 @@ def go_back(request: HttpRequest, otherwise: str) -> HttpResponse:
     )
 
 
-def rename(request: HttpRequest, named: Item | Run) -> HttpResponse:
+def rename(request: HttpRequest, named: Item | Shareable) -> HttpResponse:
     try:
         named.name = forms.CharField(max_length=NAME_LENGTH).clean(request.POST.get("name"))
         named.save(update_fields=["name"])

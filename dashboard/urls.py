@@ -4,7 +4,7 @@ from django.urls import include, path
 
 from dashboard.accounts.views import sign_in
 from dashboard.runs import start
-from dashboard.runs.urls import owned, viewable
+from dashboard.runs.urls import owned
 
 urlpatterns = [
     path("", start.home, name="home"),
@@ -15,5 +15,5 @@ urlpatterns = [
     path("", include("dashboard.telemetry.urls")),
     path("", include("dashboard.editor.urls")),
     path("runs/", include((owned, "runs"))),
-    path("s/<key>/", include((viewable, "shared"))),
+    path("", include("dashboard.studies.urls")),
 ]

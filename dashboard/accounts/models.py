@@ -28,6 +28,9 @@ class Shareable(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        raise NotImplementedError
+
     @property
     def share_path(self) -> str | None:
         return reverse("shared:page", args=[self.token]) if self.token else None

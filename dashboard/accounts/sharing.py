@@ -69,4 +69,4 @@ def describe(request: HttpRequest, key: str, find: Finder) -> HttpResponse:
         messages.error(request, f"The title was not changed: it needs 1 to {NAME_LENGTH} characters.")
     if "notes" in form.errors:
         messages.error(request, f"The notes were not changed: they may have {NOTES_LENGTH:,} characters.")
-    return pages.go_back(request, request.path.removesuffix("describe"))
+    return pages.go_back(request, subject.get_absolute_url())

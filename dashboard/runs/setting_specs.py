@@ -42,6 +42,10 @@ class Spec:
                     return words
         return repr(value).removesuffix(".0")
 
+    @property
+    def free_text(self) -> bool:
+        return isinstance(self.default, str) and not self.choices
+
     def shown(self, text: str) -> str:
         return f"{text} {self.unit}".strip() if text[-1:].isdigit() else text or "not set"
 

@@ -1,12 +1,11 @@
-"""`viewable` is all that a share link reaches."""
+"""A share link reaches a run's page and its `parts`, and nothing else."""
 
 from django.urls import URLPattern, URLResolver, include, path
 
 from dashboard.accounts import gate, sharing
 from dashboard.runs import start, views
 
-viewable: list[URLPattern | URLResolver] = [
-    path("", views.page, name="page"),
+parts: list[URLPattern | URLResolver] = [
     path("progress", views.progress, name="progress"),
     path("", include("dashboard.charts.urls")),
 ]
@@ -18,5 +17,6 @@ owned: list[URLPattern | URLResolver] = [
     *sharing.routes(gate.editable_run),
     path("<key>/rename", views.rename, name="rename"),
     path("<key>/delete", views.delete, name="delete"),
-    path("<key>/", include(viewable)),
+    path("<key>/", views.page, name="page"),
+    path("<key>/", include(parts)),
 ]

@@ -134,6 +134,13 @@ class Outcome:
             return f"less work is completed ({option.figures['done'].mean:,.0f} of {option.jobs:,.0f} jobs)"
         return f"the 95th-percentile wait is {units.duration(option.figures['p95_wait_s'].mean)}"
 
+    def steps(self) -> list[str]:
+        """What a search has found so far."""
+        return [
+            f"{self.axes.label({self.study.axes[0]: size})}: {'simulating' if run.active else self.verdict(size)}"
+            for size, run in zip(self.sizes, self.runs, strict=True)
+        ]
+
     def rows(self) -> list[dict[str, Any]]:
         """The options, flat and in plain units."""
         rows = []

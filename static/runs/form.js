@@ -19,5 +19,23 @@ form?.addEventListener("htmx:beforeSwap", (event) => {
 });
 form?.addEventListener("htmx:afterSwap", () => {
   for (const details of form.querySelectorAll("details")) details.open ||= unfolded.includes(details.id);
+  if (document.getElementById("find-setting").value) filter();
+});
+
+function filter() {
+  const words = document.getElementById("find-setting").value.toLowerCase().split(/\s+/).filter(Boolean);
+  for (const section of form.querySelectorAll(".sections details")) {
+    for (const setting of section.querySelectorAll(".setting")) {
+      const text = `${section.id} ${setting.dataset.name} ${setting.textContent}`.toLowerCase();
+      setting.hidden = !words.every((word) => text.includes(word));
+    }
+    section.hidden = !section.querySelector(".setting:not([hidden])");
+    section.open = words.length > 0 || Boolean(section.querySelector(".changed, [aria-invalid]"));
+  }
+  document.getElementById("no-setting").hidden = Boolean(form.querySelector(".setting:not([hidden])"));
+}
+form?.addEventListener("input", ({ target }) => target.id === "find-setting" && filter());
+form?.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.id === "find-setting") event.preventDefault(); // It would start the run.
 });
 form?.querySelector("[aria-invalid]")?.focus();

@@ -1,0 +1,15 @@
+"""What the reader of a study has chosen to look at."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from scheduler.figures import view
+
+
+class Choices(view.Choices):
+    baseline: Annotated[int, Field(ge=0)] = 0
+    measure: str = ""
+    along: str = ""
+    wait: str = ""
+    price: str = ""

@@ -1,0 +1,213 @@
+"""What a comparison's page shows. Its first run is the baseline, unless the reader picks another."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from string import ascii_uppercase
+from typing import Any
+
+import polars as pl
+from django.db import transaction
+
+from dashboard.library.models import NAME_LENGTH
+from dashboard.runs import setting_specs, variants
+from dashboard.runs.models import MOST_COMPARED, Run, State
+from dashboard.studies import winners
+from dashboard.studies.choices import Choices
+from dashboard.studies.models import Kind, Point, Study
+from dashboard.studies.outcome import Outcome
+from scheduler.analysis import comparison, sweep
+from scheduler.analysis.measures import STATES, Measure
+from scheduler.analysis.sweep import Option
+from scheduler.figures import comparison as figures
+from scheduler.figures import style
+from scheduler.figures.style import Figure
+from scheduler.figures.view import View
+from scheduler.model.errors import InputError
+
+MOVES = (
+    ("earlier", "←", "Earlier"),
+    ("later", "→", "Later"),
+    ("in", "+", "Zoom in"),
+    ("out", "−", "Zoom out"),
+    ("all", "Whole time", "Whole time"),
+)
+
+
+@transaction.atomic
+def create(runs: Sequence[Run]) -> Study:
+    """The comparison of these runs in this order, which may exist already."""
+    if not 2 <= len(runs) <= MOST_COMPARED:
+        raise InputError(f"choose from 2 to {MOST_COMPARED} runs to compare")
+    if unfinished := [run for run in runs if run.state != State.DONE]:
+        raise InputError(f"“{unfinished[0].name}” has no result to compare")
+    for study in Study.objects.filter(kind=Kind.COMPARISON, points__run=runs[0], points__position=0):
+        if [point.run_id for point in study.points.all()] == [run.pk for run in runs]:
+            return study
+    name = " vs ".join(_labels(runs))
+    if len({run.workload.item_id for run in runs}) == 1:
+        name = f"{runs[0].workload.item.name[:80]}: {name}"
+    study = Study.objects.create(owner=runs[0].owner, kind=Kind.COMPARISON, name=name[:NAME_LENGTH])
+    Point.objects.bulk_create(Point(study=study, position=index, run=run) for index, run in enumerate(runs))
+    return study
+
+
+def _labels(runs: Sequence[Run]) -> list[str]:
+    """What sets each apart, where that is short enough for a legend; else its name."""
+    labels = variants.labels(runs)
+    short = len(set(labels)) == len(runs) and max(map(len, labels)) <= 60
+    return labels if short else [run.name for run in runs]
+
+
+class Comparison:
+    template = "studies/comparison.html"
+
+    def __init__(self, study: Study, choices: Choices) -> None:
+        self.outcome = Outcome(study)
+        self.runs, self.options = self.outcome.runs, self.outcome.options
+        self.base = choices.baseline if choices.baseline < len(self.runs) else 0
+        self.others = [index for index in range(len(self.runs)) if index != self.base]
+        self.labels = _labels(self.runs)
+
+    @cached_property
+    def _named(self) -> figures.Named:
+        return [(label, run.result()) for label, run in zip(self.labels, self.runs, strict=True)]
+
+    def charts(self) -> dict[str, Callable[[View], Figure]]:
+        schedules = {
+            f"schedule-{ascii_uppercase[index]}": partial(figures.schedule, self._named, index=index)
+            for index, (_, result) in enumerate(self._named)
+            if len(result.jobs)
+        }
+        overlaid = (figures.power, figures.queue, figures.waits)
+        return {build.__name__: partial(build, self._named) for build in overlaid} | schedules
+
+    def tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
+        def each(part: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+            return pl.concat(
+                part(changes).select(
+                    pl.lit(ascii_uppercase[self.base]).alias("before"),
+                    pl.lit(ascii_uppercase[index]).alias("after"),
+                    pl.all(),
+                )
+                for index, changes in self._changes.items()
+            )
+
+        def runs() -> pl.DataFrame:
+            names = [{"run": ascii_uppercase[n], "name": run.name} for n, run in enumerate(self.runs)]
+            return pl.DataFrame(list(map(dict.__or__, names, self.outcome.rows()))).drop("runs")
+
+        return {
+            "figures": runs,
+            "jobs": partial(each, lambda changes: changes.drop("fate_changed")),
+            "users": partial(each, partial(comparison.totals, by="user")),
+            "sizes": partial(each, partial(comparison.totals, by="size")),
+        }
+
+    @cached_property
+    def _changes(self) -> dict[int, pl.DataFrame]:
+        """Equal ids in different workloads are not the same job."""
+        before, item = self._named[self.base][1], self.runs[self.base].workload.item_id
+        return {
+            index: comparison.job_changes(before, self._named[index][1]).filter(
+                pl.lit(self.runs[index].workload.item_id == item)
+            )
+            for index in self.others
+        }
+
+    def context(self) -> dict[str, Any]:
+        columns = [
+            {
+                "letter": ascii_uppercase[index],
+                "colour": style.SERIES[index],
+                "label": self.labels[index],
+                "run": run,
+                "less_work": self.options[index].less_work,
+                "baseline": index == self.base,
+            }
+            for index, run in enumerate(self.runs)
+        ]
+        base, differences = self.runs[self.base], variants.differences(self.runs)
+        inputs = {
+            "workload": str(base.workload),
+            "site": base.site_name,
+            "policy": setting_specs.policy_title(base.resolved["policy"]),
+        } | {
+            row["spec"].name: setting_specs.phrase(row["spec"].name, row["spec"].title, row["value"])
+            for row in setting_specs.used(base)["changed"]
+        }
+        varied = {difference.name for difference in differences}
+        notes: dict[str, list[str]] = {}
+        for letter, (_, result) in zip(ascii_uppercase, self._named, strict=False):
+            for note in result.notes:
+                notes.setdefault(note, []).append(letter)
+        return {
+            "common": [text for name, text in inputs.items() if name not in varied],
+            "run_notes": notes,
+            "moves": MOVES,
+            "colours": {"name": "colour", "options": {"user": "User", "state": "State", "wait": "Wait"}},
+            "columns": columns,
+            "baseline": columns[self.base],
+            "answer": [self._sentence(index) for index in self.others],
+            "differences": differences,
+            "figure_rows": [self._row(measure) for measure in self._measures()],
+            "assumed": self.outcome.assumed,
+            "span": figures.span([result for _, result in self._named]),
+            "pairs": [columns[index] | winners.context(changes) for index, changes in self._changes.items()],
+        }
+
+    def _measures(self) -> list[Measure]:
+        shown = [one for one in self.outcome.measures.values() if one.key != "skipped" or self._any(one.key)]
+        return sorted(shown, key=lambda measure: measure.key not in STATES)
+
+    def _any(self, key: str) -> bool:
+        return any(option.figures[key].mean for option in self.options)
+
+    def _row(self, measure: Measure) -> dict[str, Any]:
+        base, key = self.options[self.base], measure.key
+        best = sweep.best(self.options, key) if measure.less_is_better and key not in STATES else []
+        cells = []
+        for option in self.options:
+            cell: dict[str, Any] = {"best": best == [option], "baseline": option is base}
+            if key in option.figures:
+                cell["value"] = measure.show(option.figures[key].mean)
+                if option is not base and key in base.figures:
+                    cell |= _change(measure, base, option)
+            cells.append(cell)
+        return {"measure": measure, "cells": cells}
+
+    def _sentence(self, index: int) -> str:
+        base, other = self.options[self.base], self.options[index]
+        first, second = ascii_uppercase[self.base], ascii_uppercase[index]
+        parts = []
+        for key in ("mean_wait_s", "energy_j"):
+            if key in base.figures and key in other.figures:
+                measure = self.outcome.measures[key]
+                before, after = base.figures[key].mean, other.figures[key].mean
+                name = measure.title.lower() + " (assumed)" * bool(measure.powered and self.outcome.assumed)
+                way = "falls" if after < before else "rises"
+                moved = f"{way} from {measure.show(before)} to {measure.show(after)}"
+                same = measure.show(before) == measure.show(after)
+                parts.append(f"{name} {f'stays at {measure.show(after)}' if same else moved}")
+        sentence = f"From {first} to {second}, {', and '.join(parts)}."
+        for letter, option in ((first, base), (second, other)):
+            if option.less_work:
+                done = f"{option.figures['done'].mean:,.0f} of {option.jobs:,.0f} jobs"
+                sentence += f" {letter} completes less work ({done}), so it cannot win."
+        return sentence
+
+
+def _change(measure: Measure, base: Option, option: Option) -> dict[str, str]:
+    before, after = base.figures[measure.key].mean, option.figures[measure.key].mean
+    if abs(after - before) <= 1e-9 * abs(before):
+        return {"change": "same"}
+    sign, size = "+" if after > before else "−", abs(after - before)
+    if measure.key.endswith("utilization"):
+        return {"change": f"{sign}{100 * size:.1f} points"}
+    change = sign + measure.show(size)
+    if before and measure.key not in STATES:
+        share = size / abs(before)
+        change += f" ({sign}{share:,.{1 if share < 0.1 else 0}%})"
+    better = (after < before) == measure.less_is_better
+    # What is gained by doing less work is no gain, and what the baseline gains so is no loss.
+    bought = measure.key not in STATES and (option if better else base).less_work
+    return {"change": change, "tone": "" if bought else "better" if better else "worse"}

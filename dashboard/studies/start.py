@@ -1,0 +1,83 @@
+"""The ways to start a study: from one run, or by choosing several."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.views.decorators.http import require_http_methods, require_POST
+
+from dashboard import pages
+from dashboard.accounts import gate
+from dashboard.runs import setting_specs
+from dashboard.runs.models import Run, State
+from dashboard.studies import comparing, sweeps
+from dashboard.studies.axes import about_seeds
+from dashboard.studies.forms import SizingForm, SweepForm
+from scheduler.model.errors import InputError
+
+MOST_OFFERED = 50
+
+
+def _base(request: HttpRequest) -> Run | None:
+    if key := request.GET.get("from", "").replace("\0", ""):
+        return gate.editable_run(request, key)
+    return gate.runs(request).filter(listed=True, state=State.DONE).first()
+
+
+@require_http_methods(["GET", "POST"])
+def new(request: HttpRequest) -> HttpResponse:
+    base, sizing = _base(request), request.GET.get("kind") == "sizing"
+    if base is None:
+        return render(request, "studies/new.html", {"section": "study", "sizing": sizing})
+    form = (SizingForm if sizing else SweepForm)(base, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            return redirect(form.start())
+        except InputError as error:
+            form.refuse(error)
+    others = gate.runs(request).filter(listed=True, state=State.DONE).exclude(pk=base.pk)[:MOST_OFFERED]
+    context = {
+        "section": "study",
+        "sizing": sizing,
+        "offered": [base, *others],
+        "used": setting_specs.used(base),
+        **_counted(form),
+    }
+    return render(request, "studies/new.html", context, status=pages.UNPROCESSABLE if form.errors else 200)
+
+
+@require_POST
+def count(request: HttpRequest) -> HttpResponse:
+    """What the sweep form would start, as it is being filled in."""
+    base = gate.editable_run(request, request.GET.get("from", "").replace("\0", ""))
+    form = SweepForm(base, request.POST)
+    form.is_valid()
+    return render(request, "studies/count.html", _counted(form) | {"live": True})
+
+
+def _counted(form: SweepForm | SizingForm) -> dict[str, Any]:
+    context: dict[str, Any] = {"form": form, "base": form.base, "limit": sweeps.MAX_RUNS}
+    if isinstance(form, SweepForm) and form.planned:
+        context |= {
+            "total": len(form.planned),
+            "factors": [len({point.values[name] for point in form.planned}) for name in form.axes],
+            "reused": sum(point.reused for point in form.planned),
+            "about_seeds": "seed" in form.axes and about_seeds([point.run for point in form.planned]),
+        }
+    return context
+
+
+@require_POST
+def compare(request: HttpRequest) -> HttpResponse:
+    """Of each `run`, oldest first, after the one named as `first`."""
+    first, keys = request.POST.get("first"), request.POST.getlist("run")
+    keys = [key.replace("\0", "") for key in dict.fromkeys([first, *keys]) if key]
+    runs = [gate.editable_run(request, key) for key in keys]
+    try:
+        return redirect(comparing.create(sorted(runs, key=lambda run: (run.pk != first, run.created_at))))
+    except InputError as error:
+        messages.error(request, f"{capfirst(str(error))}.")
+        return pages.go_back(request, reverse("runs:list"))

@@ -1,0 +1,156 @@
+"""What the page of a sweep or a search shows."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from dashboard.runs import setting_specs
+from dashboard.studies.axes import about_seeds
+from dashboard.studies.choices import Choices
+from dashboard.studies.models import Kind, Study
+from dashboard.studies.outcome import Outcome
+from scheduler.analysis import sizing, sweep
+from scheduler.analysis.measures import MEASURES, PRICES, STATES, WAITS
+from scheduler.analysis.sweep import Option
+from scheduler.figures import sweep as figures
+from scheduler.figures.style import Figure
+from scheduler.figures.view import View
+
+COLUMNS = (*STATES, "mean_wait_s", "p95_wait_s", "makespan_s", "utilization", "energy_j", "cost")
+SHORT_TITLES = {"p95_wait_s": "95% wait", **{state: state.capitalize() for state in STATES}}
+MOST_FAILURES = 20
+
+
+class Sweep:
+    template = "studies/sweep.html"
+
+    def __init__(self, study: Study, choices: Choices) -> None:
+        self.study, self.outcome = study, Outcome(study)
+        self.axes, self.options, known = self.outcome.axes, self.outcome.options, self.outcome.measures
+        self.menus = {
+            "measure": {key: measure.title for key, measure in known.items()},
+            "along": {name: self.axes.titles[name] for name in sorted(self.axes.chosen, key=self._rank)},
+            "wait": {key: known[key].title for key in WAITS if key in known},
+            "price": {key: known[key].title for key in PRICES if key in known},
+        }
+        self.chosen = {
+            name: getattr(choices, name) if getattr(choices, name) in menu else next(iter(menu), "")
+            for name, menu in self.menus.items()
+        }
+
+    def _rank(self, axis: str) -> tuple[bool, int]:
+        """Lines run best along numbers, and along many of them."""
+        values = {point.values[axis] for point in self.outcome.points}
+        return any(type(value) not in (int, float) for value in values), -len(values)
+
+    def charts(self) -> dict[str, Callable[[View], Figure]]:
+        if not self.options:
+            return {}
+        if self.study.kind == Kind.SIZING:
+            target_s = self.study.question["p95_wait_s"]
+            return {"search": partial(figures.search, self.outcome.sizes, self.axes, target_s=target_s)}
+        chosen, assumed = self.chosen, bool(self.outcome.assumed)
+        found: dict[str, Callable[[View], Figure]] = {}
+        if chosen["along"]:
+            found["lines"] = partial(
+                figures.lines,
+                self.options,
+                self.axes,
+                along=chosen["along"],
+                key=chosen["measure"],
+                assumed=assumed,
+            )
+        if chosen["wait"] and chosen["price"]:
+            found["pareto"] = partial(
+                figures.pareto,
+                self.options,
+                self.axes,
+                price=chosen["price"],
+                wait=chosen["wait"],
+                assumed=assumed,
+            )
+        return found
+
+    def tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
+        def runs() -> pl.DataFrame:
+            return _frame(
+                [
+                    {**point.values, "state": point.run.state, "jobs": point.run.summary.get("jobs")}
+                    | {key: point.run.summary.get(key) for key in MEASURES}
+                    | {"work_done": point.run.work_done}
+                    for point in self.outcome.points
+                ]
+            )
+
+        return {"options": lambda: _frame(self.outcome.rows()), "runs": runs}
+
+    def context(self) -> dict[str, Any]:
+        outcome, base = self.outcome, self.outcome.runs[0]
+        skipped = any(option.figures["skipped"].mean for option in self.options)
+        keys = [key for key in COLUMNS if key in outcome.measures and (skipped or key != "skipped")]
+        used = setting_specs.used(base)
+        return {
+            "outcome": outcome,
+            "base": base,
+            "policy": None if "policy" in self.study.axes else used["policy"],
+            "fixed": [row for row in used["changed"] if row["spec"].name not in self.study.axes],
+            "answer": outcome.answer(),
+            "about_seeds": about_seeds(outcome.runs),
+            "assumed": outcome.assumed,
+            "charts": dict.fromkeys(self.charts(), True),
+            "menus": {
+                name: {"name": name, "options": menu, "chosen": self.chosen[name]}
+                for name, menu in self.menus.items()
+            },
+            "axis_titles": [self.axes.titles[name] for name in self.axes.chosen] or ["Option"],
+            "columns": [(SHORT_TITLES.get(key, MEASURES[key].title), MEASURES[key].powered) for key in keys],
+            "rows": self._rows(keys),
+            "checked_below": sizing.CHECKED_BELOW,
+            "failures": [
+                (self.axes.label(point.values), point.run)
+                for point in outcome.points
+                if point.run in outcome.missing and point.run.error
+            ][:MOST_FAILURES],
+        }
+
+    def _rows(self, keys: Sequence[str]) -> list[dict[str, Any]]:
+        searched, marked = self.study.kind == Kind.SIZING, set()
+        if not searched:
+            for group in sweep.rivals(self.options):
+                for key in keys:
+                    winners = (
+                        sweep.best(group, key) if MEASURES[key].less_is_better and key not in STATES else []
+                    )
+                    marked |= {(option, key) for option in winners if len(winners) < len(group)}
+        options = self.options
+        steps = (
+            {option: step for step, option in enumerate(self.outcome.sizes.values(), 1)} if searched else {}
+        )
+        if searched:
+            options.sort(key=lambda option: option.values[self.study.axes[0]])
+        return [
+            {
+                "option": option,
+                "label": self.axes.label(option.values),
+                "run": self.outcome.runs_of[option][0],
+                "step": steps.get(option),
+                "meets": searched and sizing.meets(option, self.study.question["p95_wait_s"]),
+                "values": [self.axes.text(name, value) for name, value in option.values.items()]
+                or ["All seeds"],
+                "cells": [_cell(option, key) | {"best": (option, key) in marked} for key in keys],
+            }
+            for option in options
+        ]
+
+
+def _cell(option: Option, key: str) -> dict[str, Any]:
+    if key not in option.figures:
+        return {}
+    (middle, margin), show = option.figures[key], MEASURES[key].show
+    return {"value": show(middle), "margin": margin and show(margin), "zero": key in STATES and not middle}
+
+
+def _frame(rows: list[dict[str, Any]]) -> pl.DataFrame:
+    return pl.DataFrame(rows, infer_schema_length=None)

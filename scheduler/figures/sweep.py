@@ -1,0 +1,211 @@
+"""A sweep's options as lines and as a Pareto plot, and the sizes that a search tried."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle, product
+from typing import Any, Protocol
+
+from scheduler.analysis import sizing, sweep
+from scheduler.analysis.measures import MEASURES, Measure, count
+from scheduler.analysis.sweep import Option
+from scheduler.figures import style
+from scheduler.figures.style import Figure, Trace
+from scheduler.figures.view import View
+from scheduler.model import units
+
+_LOOKS = list(
+    product(zip(("solid", "dash", "dot"), ("circle", "square", "diamond"), strict=True), style.SERIES)
+)
+_FLAGGED = "x-thin"
+
+
+class Words(Protocol):
+    titles: dict[str, str]
+
+    def text(self, name: str, value: Any) -> str: ...
+
+    def label(self, values: Mapping[str, Any]) -> str: ...
+
+
+class _Axis:
+    """A measure along x or y, in the unit that suits the options."""
+
+    def __init__(self, measure: Measure, options: Sequence[Option], assumed: bool, least: float = 0) -> None:
+        self.measure = measure
+        self.unit, self.suffix = measure.scale(
+            max([least, *(one.figures[measure.key].mean for one in options)])
+        )
+        self.title = measure.title + " (assumed)" * (assumed and measure.powered)
+
+    def of(self, options: Sequence[Option], name: str, colour: str) -> Trace:
+        figures = [option.figures[self.measure.key] for option in options]
+        trace: Trace = {name: [figure.mean / self.unit for figure in figures]}
+        if any(figure.margin for figure in figures):
+            margins = [figure.margin and figure.margin / self.unit for figure in figures]
+            trace[f"error_{name}"] = {"array": margins, "thickness": 1, "width": 3, "color": colour}
+        return trace
+
+    def reading(self, option: Option) -> str:
+        middle, margin = option.figures[self.measure.key]
+        return f"{self.title}: {self.measure.show(middle)}" + (
+            f" ± {self.measure.show(margin)}" if margin else ""
+        )
+
+    def layout(self, view: View, **settings: Any) -> dict[str, Any]:
+        return _titled(view, self.title, ticksuffix=self.suffix, tickformat=",~g", nticks=7, **settings)
+
+
+def _titled(view: View, title: str, **settings: Any) -> dict[str, Any]:
+    heading = {"text": style.label(title), "standoff": 10}
+    return style.axis(view, title=heading, automargin=True, ticklabelstandoff=4, **settings)
+
+
+def _points(
+    options: Sequence[Option], words: Words, axes: Sequence[_Axis], colour: str, symbol: str
+) -> Trace:
+    def text(option: Option) -> str:
+        fates = ", ".join(
+            f"{count(option.figures[state].mean)} {state}" for state in ("done", "killed", "rejected")
+        )
+        flag = "<br><b>Completes less work</b>" * option.less_work
+        readings = "<br>".join(axis.reading(option) for axis in axes)
+        return f"<b>{style.label(words.label(option.values), 90)}</b><br>{readings}<br>Jobs: {fates}{flag}"
+
+    marker = {
+        "color": colour,
+        "size": 9,
+        "symbol": [_FLAGGED if option.less_work else symbol for option in options],
+        "line": {"color": colour, "width": [2 * option.less_work for option in options]},
+    }
+    hover = {"hovertext": list(map(text, options)), "hoverinfo": "text"}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "marker": marker,
+        "cliponaxis": False,
+        "showlegend": False,
+    } | hover
+
+
+def _key(name: str, colour: str, symbol: str) -> Trace:
+    """A legend entry of its own, since a trace's would take the symbol of its first point."""
+    marker = {
+        "color": colour,
+        "size": 9,
+        "symbol": symbol,
+        "line": {"color": colour, "width": 2 * (symbol == _FLAGGED)},
+    }
+    return {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": name, "marker": marker}
+
+
+def _series(
+    options: Sequence[Option], kept: Callable[[str], bool]
+) -> list[tuple[dict[str, Any], list[Option]]]:
+    groups: dict[str, tuple[dict[str, Any], list[Option]]] = {}
+    for option in options:
+        values = {name: value for name, value in option.values.items() if kept(name)}
+        groups.setdefault(json.dumps(values), (values, []))[1].append(option)
+    return list(groups.values())
+
+
+def _figure(view: View, options: Sequence[Option], traces: list[Trace], **axes: Any) -> Figure:
+    if any(option.less_work for option in options):
+        traces.append(_key("Completes less work", style.theme(view).muted, _FLAGGED))
+    height = 330 + min(140, style.legend_height(view, traces))
+    margin = {"l": 8, "r": 24, "t": 28, "b": 8}
+    layout = style.layout(view, height, margin=margin, hovermode="closest", showlegend=True, **axes)
+    return {"data": traces, "layout": layout}
+
+
+def lines(options: Sequence[Option], words: Words, view: View, along: str, key: str, assumed: bool) -> Figure:
+    """A measure along one axis, with a line for each combination of the others."""
+    options = [option for option in options if key in option.figures]
+    yaxis = _Axis(MEASURES[key], options, assumed)
+    values = list(dict.fromkeys(option.values[along] for option in options))
+    numeric = all(type(value) in (int, float) for value in values)
+    places = {value: value if numeric else index for index, value in enumerate(values)}
+    traces = []
+    for (fixed, group), ((dash, symbol), colour) in zip(_series(options, along.__ne__), cycle(_LOOKS)):
+        group.sort(key=lambda option: places[option.values[along]])
+        trace = _points(group, words, [yaxis], colour, symbol) | yaxis.of(group, "y", colour)
+        trace["x"] = [places[option.values[along]] for option in group]
+        # Nothing lies between two policies, so a line there only leads the eye.
+        line = {"color": colour, "width": 2 if numeric else 0.7, "dash": dash if numeric else "dot"}
+        traces.append(trace | {"mode": "lines+markers", "line": line})
+        if fixed:
+            traces.append(_key(style.label(words.label(fixed), 60), colour, symbol))
+    ticks = {
+        "tickvals": list(places.values()),
+        "ticktext": [style.label(words.text(along, value), 26) for value in places],
+    }
+    xaxis = _titled(view, words.titles[along], **({} if numeric and len(values) > 12 else ticks))
+    return _figure(view, options, traces, xaxis=xaxis, yaxis=yaxis.layout(view, rangemode="tozero"))
+
+
+def pareto(
+    options: Sequence[Option], words: Words, view: View, price: str, wait: str, assumed: bool
+) -> Figure:
+    """Coloured by the first axis, with a front for each load."""
+    options = [option for option in options if {price, wait} <= option.figures.keys()]
+    xaxis, yaxis = (_Axis(MEASURES[key], options, assumed) for key in (price, wait))
+    ink, traces = style.theme(view).muted, []
+    for group in sweep.rivals(options):
+        front = sweep.front(group, price, wait)
+        trace = {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": "Pareto front",
+            "showlegend": not traces,
+            "x": xaxis.of(front, "x", ink)["x"],
+            "y": yaxis.of(front, "y", ink)["y"],
+            "line": {"color": ink, "width": 1, "dash": "dot", "shape": "hv"},
+            "marker": {"symbol": "circle-open", "size": 17, "color": ink},
+            "cliponaxis": False,
+            "hoverinfo": "skip",
+        }
+        traces.append(trace)
+    first = next(iter(words.titles))
+    for (fixed, group), ((_, symbol), colour) in zip(_series(options, first.__eq__), cycle(_LOOKS)):
+        places = xaxis.of(group, "x", colour) | yaxis.of(group, "y", colour)
+        traces.append(_points(group, words, [yaxis, xaxis], colour, symbol) | places)
+        if fixed:
+            traces.append(_key(style.label(words.label(fixed), 60), colour, symbol))
+    return _figure(
+        view, options, traces, xaxis=xaxis.layout(view), yaxis=yaxis.layout(view, rangemode="tozero")
+    )
+
+
+def search(tried: sizing.Tried, words: Words, view: View, target_s: float) -> Figure:
+    """Each size tried, numbered in the order of the search."""
+    known = {size: one for size, one in sorted(tried.items()) if one and "p95_wait_s" in one.figures}
+    options, steps = list(known.values()), {size: step for step, size in enumerate(tried, 1)}
+    yaxis = _Axis(MEASURES["p95_wait_s"], options, False, target_s)
+    target = {
+        "type": "scatter",
+        "mode": "lines",
+        "name": f"Target, {units.duration(target_s)}",
+        "x": [min(tried) / 1.1, max(tried) * 1.1],
+        "y": [target_s / yaxis.unit] * 2,
+        "line": {"color": style.theme(view).muted, "width": 1.5, "dash": "dash"},
+        "hoverinfo": "skip",
+    }
+    traces: list[Trace] = [target]
+    for name, met, colour, symbol in (
+        ("Enough", True, style.GREEN, "circle"),
+        ("Too small", False, style.RED, "square"),
+    ):
+        sizes = [size for size in known if sizing.meets(known[size], target_s) == met]
+        group = [known[size] for size in sizes]
+        numbered = {
+            "mode": "markers+text",
+            "text": [str(steps[size]) for size in sizes],
+            "textposition": "top center",
+        }
+        trace = _points(group, words, [yaxis], colour, symbol) | yaxis.of(group, "y", colour)
+        traces += [trace | numbered | {"x": sizes}, _key(name, colour, symbol)] * bool(group)
+    xaxis = _titled(
+        view, next(iter(words.titles.values())), type="log", tickvals=sorted(tried), tickformat=",d"
+    )
+    if len(tried) > 1 and min(b / a for a, b in zip(sorted(tried), sorted(tried)[1:], strict=False)) < 1.08:
+        del xaxis["tickvals"]  # They would run into each other.
+    return _figure(view, options, traces, xaxis=xaxis, yaxis=yaxis.layout(view, rangemode="tozero"))

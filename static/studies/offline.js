@@ -1,0 +1,56 @@
+// Draws the figures that an exported file carries. With no server, it zooms and labels time itself.
+
+const carried = document.getElementById("figures").textContent;
+const night = matchMedia("(prefers-color-scheme: dark)");
+const byFinger = matchMedia("(pointer: coarse)");
+const charts = [...document.querySelectorAll("[data-figure]")];
+const UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
+const STEPS = [0.01, 0.1, 0.5, 1, 2, 5, 10, 30, ...[1, 2, 5, 10, 30, 60, 120, 180, 360, 720].map((minutes) => 60 * minutes)];
+let zoomed;
+
+function inWords(seconds) {
+  const parts = [];
+  for (const [name, size] of UNITS) {
+    const count = size > 1 ? Math.floor(seconds / size + 1e-9) : Number(seconds.toFixed(2));
+    if (count > 0) parts.push(`${count} ${name}`);
+    seconds -= count * size;
+  }
+  return parts.join(" ") || "0";
+}
+
+function timeAxis([start, end], pixels) {
+  const least = ((end - start) * 110) / Math.max(220, pixels);
+  const step = STEPS.find((seconds) => seconds >= least) ?? 86400 * Math.ceil(least / 86400);
+  const first = Math.ceil(start / step);
+  const tickvals = Array.from({ length: Math.floor(end / step) - first + 1 }, (_, index) => (first + index) * step);
+  return { range: [start, end], tickvals, ticktext: tickvals.map(inWords) };
+}
+
+function zoom(range) {
+  zoomed = range;
+  setTimeout(drawAll); // Plotly is still handling the gesture.
+}
+
+async function drawAll() {
+  const figures = JSON.parse(carried);
+  for (const chart of charts) {
+    const { data, layout } = figures[chart.dataset.figure][Number(night.matches)];
+    const [timed, drawnBefore] = [layout.xaxis?.fixedrange === false, Boolean(chart.on)];
+    if (timed) Object.assign(layout.xaxis, timeAxis(zoomed ?? layout.xaxis.range, chart.clientWidth - layout.margin.l));
+    const dragmode = timed && !byFinger.matches && "zoom";
+    const yaxis = { ...layout.yaxis, fixedrange: true };
+    await Plotly.react(chart, data, { ...layout, yaxis, dragmode, width: chart.clientWidth }, { displayModeBar: false, doubleClick: false, showTips: false, showSendToCloud: false });
+    chart.ariaBusy = "false";
+    if (drawnBefore || !timed) continue;
+    chart.on("plotly_relayout", () => zoom([...chart.layout.xaxis.range]));
+    chart.on("plotly_doubleclick", () => zoom(undefined));
+  }
+}
+
+let waiting;
+addEventListener("resize", () => {
+  clearTimeout(waiting);
+  waiting = setTimeout(drawAll, 200);
+});
+night.addEventListener("change", drawAll);
+drawAll();

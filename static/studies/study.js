@@ -1,0 +1,52 @@
+// Draws a study's charts. What the reader chooses, and the time zoomed to, live in the address.
+
+import { change, link, onChange, read } from "../charts/address.js";
+import { Loader } from "../charts/loader.js";
+import { zoomOut, zoomTo } from "../charts/zoom.js";
+
+const night = matchMedia("(prefers-color-scheme: dark)");
+const byFinger = matchMedia("(pointer: coarse)");
+const menus = [...document.querySelectorAll("select[data-option]")];
+
+function follow(chart) {
+  const timed = "timed" in chart.dataset;
+  const options = [...chart.dataset.uses.split(" "), ...(timed ? ["start", "end"] : [])];
+  const loader = new Loader(chart, async (json) => {
+    const { data, layout } = JSON.parse(json);
+    const drawnBefore = Boolean(chart.on);
+    layout.yaxis.fixedrange = true;
+    const dragmode = timed && !byFinger.matches && "zoom";
+    await Plotly.react(chart, data, { ...layout, width: width(), dragmode }, { displayModeBar: false, doubleClick: false, showTips: false, showSendToCloud: false, showAxisRangeEntryBoxes: false });
+    if (drawnBefore || !timed) return;
+    chart.on("plotly_doubleclick", zoomOut);
+    chart.on("plotly_relayout", (moved) => {
+      if (!("xaxis.range[0]" in moved || "xaxis.range[1]" in moved)) return;
+      loader.forget();
+      zoomTo(...chart.layout.xaxis.range);
+    });
+  });
+  const width = () => Math.min(4000, Math.max(200, chart.clientWidth));
+  return () => loader.load(link(`charts/${chart.dataset.figure}`, options, { width: width(), dark: night.matches }));
+}
+
+const loads = [...document.querySelectorAll("[data-figure]")].map(follow);
+function redraw() {
+  for (const menu of menus) {
+    menu.value = read(menu.name);
+    menu.selectedIndex = Math.max(0, menu.selectedIndex);
+  }
+  document.getElementById("report").search = location.search;
+  loads.forEach((load) => load());
+}
+
+let settling;
+addEventListener("resize", () => {
+  clearTimeout(settling);
+  settling = setTimeout(redraw, 150);
+});
+for (const menu of menus) {
+  menu.addEventListener("change", () => change({ [menu.name]: menu.selectedIndex ? menu.value : "" }));
+}
+night.addEventListener("change", redraw);
+onChange(redraw);
+change({});
