@@ -17,7 +17,6 @@ from scheduler.engine.policy import (
 )
 from scheduler.inputs import load
 from scheduler.model.errors import AuditError, InputError
-from scheduler.model.result import Result
 from scheduler.model.site import Gpu, Group, Node, PowerState, Processor, PState, Site
 from scheduler.model.workload import Job, Phase, Tasks, Workload
-from scheduler.simulation import simulate
+from scheduler.notebook import Result, simulate

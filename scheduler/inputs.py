@@ -1,13 +1,19 @@
-"""The files of one run, sorted into its workload, site and tariff."""
+"""The files of one run, sorted into its workload, site and tariff, or packed into a bundle."""
 
+from collections.abc import Iterable
 from os import PathLike
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scheduler import formats
 from scheduler.model.errors import InputError
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
 from scheduler.model.workload import Workload
+
+if TYPE_CHECKING:
+    from scheduler.model.result import Result
+
+BUNDLE = "bundle.zip"
 
 
 class Inputs(NamedTuple):
@@ -17,14 +23,19 @@ class Inputs(NamedTuple):
     notes: list[str]  # The import report: what was skipped, assumed or not understood.
 
 
-def load(*paths: str | PathLike[str]) -> Inputs:
-    """Read files of any known format. Several workloads become one."""
-    found = formats.read_paths(paths)
+def load(*paths: str | PathLike[str], columns: Iterable[str] = (), pseudonyms: bool = False) -> Inputs:
+    """Read files of any known format. Several workloads become one.
+
+    `columns` explain CSV files with other headings, each like "jobs,submit_s=created:ms,run_s=took".
+    """
+    found = formats.read_paths(paths, [columns] if isinstance(columns, str) else columns)
     imported = [item for item in found if item.kind != "telemetry"]
     for item in found:
         if not any(item.sources[0] in other.sources for other in imported):
             cause = "this is GPU telemetry, not a workload, site or tariff; upload it to the dashboard"
             raise InputError(cause, file=item.sources[0].name)
+    if pseudonyms:
+        imported = formats.with_pseudonyms(imported)
     for kind in ("site", "tariff"):
         if len(names := [item.name for item in imported if item.kind == kind]) > 1:
             raise InputError(f"{names[0]} and {names[1]} are both a {kind}; give one")
@@ -36,4 +47,21 @@ def load(*paths: str | PathLike[str]) -> Inputs:
         next((model for model in models if isinstance(model, Site)), workload.site if workload else None),
         next((model for model in models if isinstance(model, Tariff)), None),
         [f"{item.name}: {note}" for item in imported for note in item.notes],
+    )
+
+
+def bundled(workload: Workload, site: Site, result: "Result") -> bytes:
+    """What repeats a result, given the workload and site that it was asked for with."""
+    from scheduler.formats import bundle
+    from scheduler.model.settings import Settings
+    from scheduler.policies import presets
+
+    used = result.settings.model_dump(mode="json")
+    policy, options = used.pop("policy"), used.pop("options")
+    preset = presets.catalogue().get(policy)
+    usual = Settings.model_validate(preset.values if preset else {}).model_dump(mode="json")
+    # Only the changes, so that the inputs can still be tried under another policy.
+    changed = {name: value for name, value in used.items() if value != usual[name]}
+    return bundle.pack(
+        workload, site, result.tariff, {"policy": policy, **changed, **options}, result.version
     )

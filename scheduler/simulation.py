@@ -12,6 +12,7 @@ from scheduler.engine.adjustments import with_gpu_cap, with_overheads
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.loop import Engine, Progress
 from scheduler.engine.policy import Policy
+from scheduler.model import carried
 from scheduler.model.errors import InputError
 from scheduler.model.result import Result
 from scheduler.model.scenario import Scenario
@@ -66,6 +67,7 @@ def prepare(
     workload, site, varied = vary(
         workload, site, nodes=chosen.resize_nodes, gpus=chosen.resize_gpus, load=chosen.load
     )
+    workload = carried.fitted(workload, site)
     site, assumed, notes = fill(site)
     if chosen.gpu_power_cap is not None:
         site = with_gpu_cap(site, chosen.gpu_power_cap, chosen.gpu_cap_exponent)
@@ -83,15 +85,16 @@ def resolve(
     """The preset, then the settings that the input names, then the overrides, where "" unsets."""
     preset = _preset(workload, site or workload.site, policy)
     named = {key: value for key, value in workload.settings.items() if key != "policy"}
+    own = preset.options.model_fields if preset.options else {}
+    options = {key: value for key, value in named.items() if key in own}
     if preset.policy:
-        named = {key: value for key, value in named.items() if key in ENGINE_SETTINGS}
+        named = {key: value for key, value in named.items() if key in ENGINE_SETTINGS - own.keys()}
     elif policy and preset.name != workload.settings.get("policy", preset.name):
         # The user has chosen another policy, so the input's way of queueing gives way; its overheads stay.
         named = {
             key: value for key, value in named.items() if key not in ("backfill", "reservations", "placement")
         }
-    own = preset.options.model_fields if preset.options else {}
-    values, options = preset.values | named, {}
+    values = preset.values | named
     for key, value in overrides.items():
         name = key.strip().lower().replace("-", "_")
         if key in own or name in own:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from dashboard.accounts import gate
 from dashboard.api import items
 from dashboard.api.common import FILE, Body, Id, Page, Paging, Word, answers
-from dashboard.charts import views as charts
+from dashboard.charts import downloads
 from dashboard.runs import drafts, lifecycle, models, setting_specs
 from scheduler.analysis import export
 from scheduler.model.errors import InputError
@@ -98,7 +98,7 @@ def _shown(run: models.Run) -> Run:
         tariff=items.reference(run.tariff),
         policy=run.resolved["policy"],
         settings=run.overrides,
-        files=list(charts.DOWNLOADS) if run.state == models.State.DONE else [],
+        files=list(downloads.NAMES) if run.state == models.State.DONE else [],
         created_at=run.created_at,
         finished_at=run.finished_at,
     )
@@ -169,6 +169,6 @@ def list_jobs(request: HttpRequest, id: Id, paging: Query[Paging]) -> Any:
 def download_result(request: HttpRequest, id: Id, name: str) -> HttpResponseBase:
     """One of the run's `files`."""
     _result(request, id)
-    if name not in charts.DOWNLOADS:
+    if name not in downloads.NAMES:
         raise Http404
-    return charts.download(request, id, name)
+    return downloads.download(request, id, name)

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from dashboard.charts import views
+from dashboard.charts import downloads, views
 from dashboard.telemetry.urls import under_run
 
 urlpatterns = [
@@ -10,5 +10,5 @@ urlpatterns = [
     path("table", views.job_table),
     path("job", views.job_panel),
     *under_run,
-    *(path(name, views.download, {"name": name}) for name in views.DOWNLOADS),
+    *(path(name, downloads.download, {"name": name}) for name in downloads.NAMES),
 ]

@@ -1,25 +1,16 @@
 """What the result page fetches as the reader zooms, sorts and clicks."""
 
-import io
-
 import msgspec
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from dashboard.accounts.gate import viewable_run
 from dashboard.charts import panel, table
-from scheduler.analysis import export
 from scheduler.figures.catalogue import figures
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
-
-DOWNLOADS = {
-    "jobs.csv": export.jobs_csv,
-    "segments.csv": export.segments_csv,
-    "summary.json": export.summary_json,
-}
 
 
 @require_safe
@@ -50,9 +41,3 @@ def job_panel(request: HttpRequest, key: str) -> HttpResponse:
     if row is None:
         return HttpResponse(status=204)
     return render(request, "charts/panel.html", panel.context(result, row))
-
-
-@require_safe
-def download(request: HttpRequest, key: str, name: str) -> FileResponse:
-    data = DOWNLOADS[name](viewable_run(request, key).result())
-    return FileResponse(io.BytesIO(data), as_attachment=True, filename=name)

@@ -1,6 +1,7 @@
 """Uploading several files at once, and the report on what was read."""
 
 import logging
+from collections.abc import Sequence
 from http import HTTPStatus
 
 from django.conf import settings
@@ -12,8 +13,12 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from dashboard import pages
 from dashboard.accounts import gate
+from dashboard.accounts.models import User
 from dashboard.library import store
+from dashboard.library.columns import Question
+from dashboard.library.models import Version
 from scheduler import formats
+from scheduler.formats.sheet.mapping import Mapping, UnknownColumns
 from scheduler.model import units
 from scheduler.model.errors import InputError
 
@@ -24,9 +29,17 @@ log = logging.getLogger(__name__)
 def upload(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
         return render(request, "library/upload.html")
+    question = Question.answered(request.POST) if "sample" in request.POST else None
+    mappings = [*question.settled, str(question.mapping)] if question else []
     try:
-        versions = store.add(gate.user(request), formats.read(_sources(request.FILES.getlist("files"))))
+        versions = receive(
+            gate.user(request), request.FILES.getlist("files"), mappings, "pseudonyms" in request.POST
+        )
+    except UnknownColumns as unknown:
+        return Question.about(unknown, mappings).page(request, status=pages.UNPROCESSABLE)
     except InputError as error:
+        if question:
+            return question.page(request, str(error), pages.UNPROCESSABLE)
         return render(request, "library/upload.html", {"error": str(error)}, status=pages.UNPROCESSABLE)
     except OSError as error:
         log.exception("An upload could not be stored")
@@ -37,7 +50,17 @@ def upload(request: HttpRequest) -> HttpResponse:
     return redirect(reverse("library:report", query={"of": [version.pk for version in versions]}))
 
 
-def _sources(files: "list[UploadedFile[bytes]]") -> list[formats.Source]:
+def receive(
+    owner: User, files: "Sequence[UploadedFile[bytes]]", columns: Sequence[str] = (), pseudonyms: bool = False
+) -> list[Version]:
+    """All of the files into the library, or none. `columns` explain CSV files with other headings."""
+    mappings = [Mapping.parse(text) for text in columns]
+    beside = [mapping.source(f"{mapping.kind}.columns") for mapping in mappings]
+    imports = formats.read([*_sources(files), *beside])
+    return store.add(owner, formats.with_pseudonyms(imports) if pseudonyms else imports)
+
+
+def _sources(files: "Sequence[UploadedFile[bytes]]") -> list[formats.Source]:
     if not files:
         raise InputError("Choose at least one file.")
     total_mb = sum(file.size or 0 for file in files) / 2**20
@@ -58,5 +81,10 @@ def report(request: HttpRequest) -> HttpResponse:
         raise Http404
     # Files that came together are meant to run together: the first of each kind is preselected.
     together = {version.item.kind: version.pk for version in reversed(versions)}
-    context = {"versions": versions, "run_url": reverse("runs:new", query=together)}
+    together.pop("telemetry", None)
+    context = {
+        "versions": versions,
+        "runnable": bool(together),
+        "run_url": reverse("runs:new", query=together),
+    }
     return render(request, "library/report.html", context)

@@ -32,6 +32,7 @@ class Run(Shareable):
     id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
     listed = models.BooleanField(default=True)  # False for one that only studies hold.
+    shares_inputs = models.BooleanField(default=False)  # Whether its link also gives its bundle.
     origin = models.ForeignKey("self", models.SET_NULL, related_name="+", null=True)  # Of a what-if.
 
     workload = models.ForeignKey(Version, models.PROTECT, related_name="+")

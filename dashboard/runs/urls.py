@@ -3,6 +3,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from dashboard.accounts import gate, sharing
+from dashboard.charts import downloads
 from dashboard.runs import start, views
 
 parts: list[URLPattern | URLResolver] = [
@@ -15,6 +16,7 @@ owned: list[URLPattern | URLResolver] = [
     path("<key>/cancel", views.cancel, name="cancel"),
     path("<key>/what-if", start.what_if, name="what-if"),
     *sharing.routes(gate.editable_run),
+    path("<key>/share-inputs", downloads.share_inputs),
     path("<key>/rename", views.rename, name="rename"),
     path("<key>/delete", views.delete, name="delete"),
     path("<key>/", views.page, name="page"),

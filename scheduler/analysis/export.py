@@ -1,5 +1,6 @@
 """The files that `--out` and the download links give. docs/outputs.md describes them."""
 
+import io
 import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -13,20 +14,68 @@ FORMAT_VERSION = 1
 _BATCH = 50_000  # Rows turned into text at once, which bounds memory.
 
 
+def csv(table: pl.DataFrame) -> bytes:
+    return b"".join(csv_chunks(_batches(table)))
+
+
+def parquet(table: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    table.write_parquet(buffer)
+    return buffer.getvalue()
+
+
 def jobs_csv(result: Result) -> bytes:
-    return _csv(result.jobs)
+    return csv(result.jobs)
 
 
 def segments_csv(result: Result) -> bytes:
-    def described(segments: pl.DataFrame) -> pl.DataFrame:
-        holds = result.schedule.holds.filter(
-            pl.col("segment").is_between(segments["segment"].min(), segments["segment"].max())
-        )
-        return segments.join(_node_lists(holds), on="segment", how="left", maintain_order="left").select(
-            result.jobs["job_id"].gather(segments["job"]), "kind", "start_s", "end_s", "nodes", "outcome"
-        )
+    return b"".join(csv_chunks(_segments(result)))
 
-    return _csv(result.schedule.segments.with_columns(segment=pl.row_index().cast(Index)), described)
+
+def batsim_csv(result: Result) -> bytes:
+    """A row for each run of a job, and one for a job that had none. A resource is a core."""
+    start, end, submit, state = (pl.col(name) for name in ("start_s", "end_s", "submit_s", "state"))
+    cores = result.schedule.holds.drop_nulls("first_core").select(
+        "segment",
+        first_node=pl.col("first_core").round(6).floor().cast(Index),
+        end_node=pl.col("end_core").round(6).ceil().cast(Index),
+    )
+    runs = _numbered(result).filter(kind="run").join(_range_lists(cores), on="segment", how="left")
+    jobs = result.jobs.with_columns(job=pl.row_index().cast(Index))
+    rows = (
+        jobs.select("job", "job_id", "state", "submit_s", "limit_s", "cores", "energy_j")
+        .join(runs.select("job", start, end, "outcome", "nodes"), on="job", how="left")
+        .sort("job", start)
+    )
+    done = (pl.col("outcome") == "done").fill_null(False)
+    final = (
+        pl.when(done)
+        .then(pl.lit("COMPLETED_SUCCESSFULLY"))
+        .when(pl.col("outcome") == "killed")
+        .then(pl.lit("COMPLETED_WALLTIME_REACHED"))
+        .when(state.is_in(["rejected", "skipped"]))
+        .then(pl.lit("REJECTED"))
+        .otherwise(pl.lit("COMPLETED_KILLED"))
+    )
+    return csv(
+        rows.select(
+            "job_id",
+            workload_name=pl.lit("rackcast"),
+            submission_time=submit,
+            requested_number_of_resources=pl.col("cores").ceil().cast(pl.Int64),
+            requested_time=pl.col("limit_s").fill_null(-1),
+            success=done.cast(pl.Int8),
+            final_state=final,
+            starting_time=start,
+            execution_time=(end - start).round(6),
+            finish_time=end,
+            waiting_time=(start - submit).round(6),
+            turnaround_time=(end - submit).round(6),
+            stretch=pl.when(end > start).then((end - submit) / (end - start)),
+            allocated_resources="nodes",
+            consumed_energy=pl.when(pl.col("job").is_last_distinct()).then("energy_j"),
+        )
+    )
 
 
 def summary_json(result: Result) -> bytes:
@@ -41,7 +90,35 @@ def summary_json(result: Result) -> bytes:
     return json.dumps(document, indent=2, allow_nan=False).encode() + b"\n"
 
 
-def _node_lists(holds: pl.DataFrame) -> pl.DataFrame:
+FILES: dict[str, Callable[[Result], bytes]] = {
+    "jobs.csv": jobs_csv,
+    "jobs.parquet": lambda result: parquet(result.jobs),
+    "segments.csv": segments_csv,
+    "segments.parquet": lambda result: parquet(pl.concat(_segments(result))),
+    "power.csv": lambda result: csv(result.power),
+    "power.parquet": lambda result: parquet(result.power),
+    "usage.csv": lambda result: csv(result.usage),
+    "usage.parquet": lambda result: parquet(result.usage),
+    "summary.json": summary_json,
+    "batsim_jobs.csv": batsim_csv,
+}
+
+
+def _numbered(result: Result) -> pl.DataFrame:
+    return result.schedule.segments.with_columns(segment=pl.row_index().cast(Index))
+
+
+def _segments(result: Result) -> Iterator[pl.DataFrame]:
+    for segments in _batches(_numbered(result)):
+        holds = result.schedule.holds.filter(
+            pl.col("segment").is_between(segments["segment"].min(), segments["segment"].max())
+        )
+        yield segments.join(_range_lists(holds), on="segment", how="left", maintain_order="left").select(
+            result.jobs["job_id"].gather(segments["job"]), "kind", "start_s", "end_s", "nodes", "outcome"
+        )
+
+
+def _range_lists(holds: pl.DataFrame) -> pl.DataFrame:
     """Each segment's nodes as `0-3 7`, with ranges that touch or share a node joined."""
     segment, first, end = pl.col("segment"), pl.col("first_node"), pl.col("end_node")
     # Shifted by segment, the ranges of all segments can be merged in one pass.
@@ -62,9 +139,8 @@ def _node_lists(holds: pl.DataFrame) -> pl.DataFrame:
     return ranges.with_columns(nodes=text).group_by("segment").agg(pl.col("nodes").str.join(" "))
 
 
-def _csv(table: pl.DataFrame, shape: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame) -> bytes:
-    firsts = range(0, max(table.height, 1), _BATCH)
-    return b"".join(csv_chunks(shape(table.slice(first, _BATCH)) for first in firsts))
+def _batches(table: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return (table.slice(first, _BATCH) for first in range(0, max(table.height, 1), _BATCH))
 
 
 def csv_chunks(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:

@@ -16,10 +16,14 @@ class Headline(NamedTuple):
 def headlines(result: Result) -> list[Headline]:
     summary = result.summary
     found = [_jobs(summary)]
-    if summary["mean_wait_s"] is not None:
+    if summary["last_end_s"] is not None:
         found += _schedule(summary)
+    if summary["measured_s"]:
+        found += _use(summary)
+    if result.settings.warm_up or result.settings.leave_out_drain:
+        found.append(_measured(result))
     if summary["makespan_s"]:
-        found += [*_use(summary), *_energy(result)]
+        found += _energy(result)
     return found
 
 
@@ -50,18 +54,37 @@ def _jobs(summary: dict[str, Any]) -> Headline:
     )
 
 
-def _schedule(summary: dict[str, Any]) -> Iterator[Headline]:
-    yield Headline("Makespan", duration(summary["makespan_s"]), "From the first submission to the last end.")
-    ran = _count(summary["done"] + summary["killed"], "job")
-    counts = (
-        f"the {ran} that ran ({summary['killed']:,} killed; {summary['rejected']:,} rejected and not counted)"
-    )
+def _wait(summary: dict[str, Any]) -> Headline:
+    ran = summary["done"] + summary["killed"]
+    jobs = f"the {_count(ran, 'job')} that ran"
+    if summary["counted"] < ran:
+        jobs = f"{summary['counted']:,} of {jobs}"
+    counts = f"{jobs} ({summary['killed']:,} killed; {summary['rejected']:,} rejected and not counted)"
     sentence = f"Of {counts}, 95% started within {duration(summary['p95_wait_s'])}"
     if not summary["max_wait_s"]:
         sentence = f"Of {counts}, none had to wait"
     if summary["mean_recorded_wait_s"] is not None:
         sentence += f"; the log records a mean of {duration(summary['mean_recorded_wait_s'])}"
-    yield Headline("Mean wait", duration(summary["mean_wait_s"]), f"{sentence}.")
+    if summary["already_running"]:
+        sentence += f". Left out: {summary['already_running']:,} already running when the log began"
+    return Headline("Mean wait", duration(summary["mean_wait_s"]), f"{sentence}.")
+
+
+def _measured(result: Result) -> Headline:
+    settings, summary = result.settings, result.summary
+    parts = [f"the first {duration(settings.warm_up)} and the jobs that arrived then"] * bool(
+        settings.warm_up
+    )
+    parts += ["the time after the last arrival"] * settings.leave_out_drain
+    rest = "Makespan and energy cover the whole run." if summary["measured_s"] else "That leaves no time."
+    sentence = f"Waits, queue and utilisation leave out {', and '.join(parts)}. {rest}"
+    return Headline("Measured", duration(summary["measured_s"]), sentence)
+
+
+def _schedule(summary: dict[str, Any]) -> Iterator[Headline]:
+    yield Headline("Makespan", duration(summary["makespan_s"]), "From the first submission to the last end.")
+    if summary["counted"]:
+        yield _wait(summary)
     if summary["preemptions"]:
         lost = f"{duration(summary['lost_s'])} of run time was" if summary["lost_s"] else "No work was"
         yield Headline(

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from scheduler.analysis.history import History
+from scheduler.analysis.tables import already_running, measured_span
 from scheduler.energy.account import DIGITS, Account
 from scheduler.energy.prices import JOULES_A_KWH, rates
-from scheduler.energy.ranges import floats, ints
+from scheduler.energy.ranges import Floats, floats, ints
 from scheduler.model.schedule import State
 
 Figures = dict[str, Any]
@@ -18,18 +18,25 @@ def _ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
+def _counted(*columns: str) -> pl.Expr:
+    return pl.col(*columns).filter("counted")
+
+
 def of_jobs(jobs: pl.DataFrame) -> Figures:
-    state, wait, lateness = pl.col("state"), pl.col("wait_s"), pl.col("lateness_s")
+    state, lateness = pl.col("state"), pl.col("lateness_s")
+    wait, recorded = _counted("wait_s"), _counted("recorded_wait_s")
     return jobs.select(
         jobs=pl.len(),
         **{name: (state == name).sum() for name in State.categories},
+        counted=wait.count(),
         mean_wait_s=wait.mean(),
         median_wait_s=wait.median(),
         **{f"p{rank}_wait_s": wait.quantile(rank / 100, "linear") for rank in (90, 95, 99)},
         max_wait_s=wait.max(),
-        mean_recorded_wait_s=pl.col("recorded_wait_s").filter(wait.is_not_null()).mean(),
-        mean_turnaround_s=pl.col("turnaround_s").mean(),
-        mean_bounded_slowdown=pl.col("bounded_slowdown").mean(),
+        mean_recorded_wait_s=recorded.filter(wait.is_not_null()).mean(),
+        recorded_jobs=recorded.filter(wait.is_not_null()).count(),
+        mean_turnaround_s=_counted("turnaround_s").mean(),
+        mean_bounded_slowdown=_counted("bounded_slowdown").mean(),
         late_jobs=(lateness > 1e-6).sum(),
         mean_lateness_s=lateness.mean(),
         mean_tardiness_s=lateness.clip(0).mean(),
@@ -47,12 +54,12 @@ def of_kinds(jobs: pl.DataFrame) -> dict[str, Figures]:
         (state != "rejected").sum().alias("accepted"),
         (state == "rejected").sum().alias("rejected"),
         (state == "done").sum().alias("done"),
-        pl.col("wait_s", "bounded_slowdown").mean().name.prefix("mean_"),
+        _counted("wait_s", "bounded_slowdown").mean().name.prefix("mean_"),
         pl.col("end_s").max().alias("last_end_s"),
     ]
     # Not a group_by, whose threads add in an order that varies: equal runs must give equal digits.
     return {
-        kind: jobs.select("kind", "state", "wait_s", "bounded_slowdown", "end_s")
+        kind: jobs.select("kind", "state", "wait_s", "bounded_slowdown", "end_s", "counted")
         .filter(kind=kind)
         .select(figures)
         .row(0, named=True)
@@ -63,25 +70,34 @@ def of_kinds(jobs: pl.DataFrame) -> dict[str, Figures]:
 def of_site(history: History, usage: pl.DataFrame) -> Figures:
     site, asked, loads = history.scenario.inventory, history.asked, history.schedule.loads
     first, last = history.span
-    length = last - first
-    seconds = (history.end - history.start) * history.holding
+    since, until = measured_span(history)
+    length = until - since
+
+    def measured(start: Floats, end: Floats) -> Floats:
+        return end.clip(since, until) - start.clip(since, until)
+
+    seconds = measured(history.start, history.end) * history.holding
     core_s = seconds * asked.total(asked.cores)[history.job]
     gpus = asked.total(asked.gpus)[history.job]
-    used_gpu_s = floats((loads["end_s"] - loads["start_s"]) * loads["gpu"]) * gpus[ints(loads["segment"])]
-    waiting = floats(usage["waiting"])
+    load_s = measured(floats(loads["start_s"]), floats(loads["end_s"]))
+    used_gpu_s = load_s * floats(loads["gpu"]) * gpus[ints(loads["segment"])]
+    waiting, times = floats(usage["waiting"])[:-1], floats(usage["time_s"])
+    step_s = measured(times[:-1], times[1:])
     return {
         "nodes": site.nodes,
         "cores": site.cores,
         "gpus": site.gpus,
         "first_submit_s": first if history.jobs else None,
         "last_end_s": last if history.runs.any() else None,
-        "makespan_s": length,
+        "makespan_s": last - first,
+        "measured_s": length,
+        "already_running": int(already_running(history).sum()),
         "utilization": _ratio(core_s.sum(), site.cores * length),
         "run_utilization": _ratio(core_s[history.runs].sum(), site.cores * length),
         "gpu_utilization": _ratio((seconds * gpus).sum(), site.gpus * length),
         "gpu_load": _ratio(used_gpu_s.sum(), site.gpus * length),
-        "mean_queue_length": _ratio((waiting[:-1] * np.diff(floats(usage["time_s"]))).sum(), length),
-        "max_queue_length": int(waiting.max()),
+        "mean_queue_length": _ratio((waiting * step_s).sum(), length),
+        "max_queue_length": int(waiting[step_s > 0].max(initial=0)),
         "suspensions": int(history.outcome("suspended").sum()),
         "requeues": int(history.outcome("requeued").sum()),
         "migrations": len(history.migrations),

@@ -7,10 +7,26 @@ import polars as pl
 
 from scheduler.analysis.history import History
 from scheduler.energy.account import DIGITS
-from scheduler.energy.ranges import Floats, cover, floats
+from scheduler.energy.ranges import Flags, Floats, cover, floats
+from scheduler.model.carried import is_carried
 from scheduler.model.result import JOBS, USAGE
 
 SHORTEST_RUN_S = 10  # In the bounded slowdown, so that very short jobs do not rule its mean.
+
+
+def already_running(history: History) -> Flags:
+    """The jobs that a log found on their nodes when it began."""
+    flags = history.asked.immediate.copy()
+    flags[flags] = [is_carried(history.jobs[row]) for row in np.flatnonzero(flags)]
+    return flags
+
+
+def measured_span(history: History) -> tuple[float, float]:
+    """The run without its warm-up and drain, where the settings leave them out."""
+    first, last = history.span
+    if history.settings.leave_out_drain and history.jobs:
+        last = min(last, float(history.asked.submit_s.max()))
+    return min(first + history.settings.warm_up, last), last
 
 
 def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
@@ -20,6 +36,7 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
     unknown = np.where(np.isnan(start), np.nan, 0)  # Added to figures that only a job that ran has.
     run, lost = history.per_job(seconds), history.per_job(history.end - history.kept_until)
     due = np.fmin(asked.numbers("due_s"), asked.deadline_s)
+    earlier = already_running(history)
     numbers = {
         "submit_s": asked.submit_s,
         "start_s": start,
@@ -37,7 +54,7 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
         "lateness_s": history.last_run_end - due,
         "preemptions": history.per_job(history.outcome("suspended", "requeued")),
         "lost_s": lost + unknown,
-        "recorded_wait_s": asked.numbers("recorded_start_s") - asked.submit_s,
+        "recorded_wait_s": np.where(earlier, np.nan, asked.numbers("recorded_start_s") - asked.submit_s),
     }
     kind = np.select([asked.start_s >= 0, asked.deadline_s >= 0, asked.immediate], [1, 2, 3], 0)
     columns = [
@@ -47,6 +64,7 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
             for name in ("job_id", "user", "queue", "name")
         ),
         pl.Series("kind", ["best-effort", "reservation", "deadline", "immediate"]).gather(kind),
+        pl.Series("counted", ~earlier & (asked.submit_s >= history.span[0] + history.settings.warm_up)),
         *outcomes.get_columns(),
     ]
     table = pl.DataFrame(columns).select(JOBS.names()).cast(JOBS)

@@ -4,15 +4,20 @@ from pathlib import Path
 
 import click
 
+from scheduler.commands.options import columns_option
 from scheduler.commands.terminal import FILE, Command, say, say_list
 from scheduler.model.errors import InputError
 
 
 @click.command(cls=Command)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=FILE)
-@click.option("--to", "format", metavar="FORMAT", required=True, help="json, lwf, qcg, swf, dcworms...")
+@click.option("--to", "format", metavar="FORMAT", required=True, help="json, csv, lwf, qcg, swf, dcworms...")
 @click.option("--out", metavar="PATH", required=True, type=FILE, help="The file to write.")
-def convert(inputs: tuple[Path, ...], format: str, out: Path) -> None:
+@columns_option
+@click.option("--pseudonyms", is_flag=True, help="Replace users, groups, accounts and job names.")
+def convert(
+    inputs: tuple[Path, ...], format: str, out: Path, columns: tuple[str, ...], pseudonyms: bool
+) -> None:
     """Write files in another format, and list what that format cannot hold."""
     from msgspec.structs import replace
 
@@ -21,7 +26,7 @@ def convert(inputs: tuple[Path, ...], format: str, out: Path) -> None:
 
     if any(out.exists() and path.exists() and out.samefile(path) for path in inputs):
         raise InputError("this is an input; write to another file", file=str(out))
-    workload, site, tariff, notes = load(*inputs)
+    workload, site, tariff, notes = load(*inputs, columns=columns, pseudonyms=pseudonyms)
     models = [model for model in (workload and replace(workload, site=site), site, tariff) if model]
     model = next((model for model in models if format.lower() in formats.writers_for(model)), models[0])
     written = formats.write(model, format.lower())

@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+columns_option = click.option(
+    "--columns",
+    metavar="KIND,FIELD=HEADING[:UNIT],...",
+    multiple=True,
+    help="What the columns of a CSV file hold. Without it, the error offers a guess.",
+)
+
+
 def run_options(command: Function) -> Function:
     for option in reversed(
         [
@@ -30,6 +38,7 @@ def run_options(command: Function) -> Function:
                 "Default: the one that the input names, else easy.",
             ),
             click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Change a setting."),
+            columns_option,
         ]
     ):
         command = option(command)
@@ -37,7 +46,12 @@ def run_options(command: Function) -> Function:
 
 
 def read_run(
-    inputs: tuple[Path, ...], site: Path | None, nodes: int | None, policy: str | None, pairs: tuple[str, ...]
+    inputs: tuple[Path, ...],
+    site: Path | None,
+    nodes: int | None,
+    policy: str | None,
+    pairs: tuple[str, ...],
+    columns: tuple[str, ...],
 ) -> tuple[dict[str, Any], list[str]]:
     """The arguments for `simulate`, and the import report."""
     from scheduler.inputs import load
@@ -50,11 +64,12 @@ def read_run(
         key, equals, settings[key] = pair.partition("=")
         if not equals:
             raise InputError(f"--set {pair}: write it as KEY=VALUE")
-    workload, where, tariff, notes = load(*inputs)
+    of_site = [text for text in columns if site and text.startswith("nodes")]
+    workload, where, tariff, notes = load(*inputs, columns=[text for text in columns if text not in of_site])
     if workload is None:
         raise InputError("this holds no jobs; give a workload, and a site with --site", file=str(inputs[0]))
     if site:
-        _, where, _, site_notes = load(site)
+        _, where, _, site_notes = load(site, columns=of_site)
         notes += site_notes
         if where is None:
             raise InputError("this describes no site", file=str(site))

@@ -7,26 +7,39 @@ import click
 
 from scheduler.commands.options import read_run, run_options
 from scheduler.commands.terminal import FILE, Command, progress_bar, say, say_list
+from scheduler.model.errors import InputError
+from scheduler.model.units import duration
+
+USUAL_FILES = ("jobs.csv", "segments.csv", "summary.json", "jobs.parquet", "power.parquet", "usage.parquet")
 
 
 @click.command(cls=Command)
 @run_options
-@click.option("--out", metavar="DIR", type=FILE, help="Write jobs.csv, segments.csv and summary.json here.")
-def simulate(out: Path | None, **options: Any) -> None:
+@click.option(
+    "--out", metavar="DIR", type=FILE, help="Write jobs.csv, segments.csv, summary.json and Parquet here."
+)
+@click.option(
+    "--all-files", is_flag=True, help="Also write the other tables, Batsim's jobs file and bundle.zip."
+)
+def simulate(out: Path | None, all_files: bool, **options: Any) -> None:
     """Run a workload on a site, and print what happened."""
     from scheduler import simulation
     from scheduler.analysis import export
     from scheduler.analysis.headlines import headlines
+    from scheduler.inputs import BUNDLE, bundled
 
+    if all_files and not out:
+        raise InputError("--all-files needs --out DIR")
     arguments, notes = read_run(**options)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Simulating") as progress:
         result = simulation.simulate(**arguments, progress=progress)
     if out:
-        (out / "jobs.csv").write_bytes(export.jobs_csv(result))
-        (out / "segments.csv").write_bytes(export.segments_csv(result))
-        (out / "summary.json").write_bytes(export.summary_json(result))
+        for name in export.FILES if all_files else USUAL_FILES:
+            (out / name).write_bytes(export.FILES[name](result))
+        if all_files:
+            (out / BUNDLE).write_bytes(bundled(arguments["workload"], arguments["site"], result))
     site = result.site
     size = f"{site.nodes:,} nodes, {site.cores:,} cores" + f", {site.gpus:,} GPUs" * bool(site.gpus)
     say(f"Policy {result.settings.policy} on {size}\n")
@@ -34,5 +47,12 @@ def simulate(out: Path | None, **options: Any) -> None:
     label, value = (max(len(line[at]) for line in lines) for at in (0, 1))
     for line in lines:
         say(f"  {line.label:<{label}}  {line.value:>{value}}  {line.sentence}")
+    if waits := result.summary["recorded_waits"]:
+        title = f"Waits of {result.summary['recorded_jobs']:,} jobs"
+        say(f"\n  {title:<24}{'Recorded':>14}{'Simulated':>14}")
+        for row in waits:
+            say(
+                f"  {row['statistic']:<24}{duration(row['recorded_s']):>14}{duration(row['simulated_s']):>14}"
+            )
     say(f"\nThe audit passed all {len(result.audit)} checks." + f" Files are in {out}." * bool(out))
     say_list("Notes", [*notes, *result.notes])

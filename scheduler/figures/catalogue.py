@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scheduler.figures import gantt, gpus, power, shares, usage, workflow
+from scheduler.figures import gantt, gpus, power, recorded, shares, usage, workflow
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
@@ -28,6 +28,8 @@ def figures(result: Result) -> dict[str, Builder]:
         found |= {"energy_by_use": shares.energy_by_use, "energy_by_job": shares.energy_by_job}
         if (result.jobs["user"] != "").any():
             found["energy_by_user"] = shares.energy_by_user
+    if result.summary["recorded_jobs"]:
+        found["recorded_waits"] = recorded.recorded_waits
     if len(result.dependencies):
         found["workflow"] = workflow.workflow
     return found

@@ -36,7 +36,7 @@ def _culprit(jobs: Sequence[Job], error: InputError) -> int | None:
 def evenly(
     count: int, cores: float, memory_mb: float, gpus: float, models: tuple[str, ...] = ()
 ) -> tuple[Tasks, ...]:
-    """A job's totals over `count` tasks. Whole cores and GPUs stay whole, and the first tasks get the odd ones."""
+    """A job's totals over `count` tasks. Cores and GPUs stay whole: the first tasks get the odd ones."""
     within("the number of tasks", count, 1, MAX_CORES)
     within("the number of cores", cores, 0.001, MAX_CORES)
     shares = [

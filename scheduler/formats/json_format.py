@@ -74,7 +74,7 @@ def line_at(data: bytes, steps: list[str | int]) -> int:
 def loads(data: bytes) -> Model:
     version = decoded(data, _Header).rackcast
     if version is None:
-        raise InputError('this JSON is neither Batsim\'s nor ours, which starts with {"rackcast": 1', line=1)
+        raise InputError('this JSON is not Rackcast\'s, which starts with {"rackcast": 1', line=1)
     if version != VERSION:
         raise InputError(f"the file has version {version}; this Rackcast reads version {VERSION}", line=1)
     file = decoded(data, _File)

@@ -44,7 +44,7 @@ _TARIFF = (
     rf"{_LINE}(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t])(?!{_NEAR}(?:submit|job|cores|[cg]pu))"
     rf"{_NEAR}(?:price|co2|co₂|carbon)"
 )
-_BATSIM = r'\A\s*\{(?![\s\S]*"rackcast")[\s\S]*?"(?:nb_res|subtime|profiles)"\s*:'
+_BATSIM = r'\A\s*\{(?![\s\S]*"rackcast")[\s\S]*?"(?:subtime|profiles)"\s*:'
 _FAR = r"[^\r\n]{0,3000}?"
 # With bars, saved again by a spreadsheet, in fixed columns, or without its header.
 _SACCT = _LINE + (

@@ -40,6 +40,7 @@ JOBS = pl.Schema(
         "preemptions": Index,
         "lost_s": Real,  # Run time thrown away by requeues.
         "recorded_wait_s": Real,
+        "counted": pl.Boolean(),  # In the statistics of waits: it arrived after any warm-up, and in the log.
     }
 )
 # A step function from first submission to last end; each row holds until the next, and the last closes it.
@@ -66,8 +67,6 @@ DEPENDENCIES = pl.Schema({"job": Index, "parent": Index, "state": Text, "critica
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """`jobs`, `power`, `usage` and `nodes` are polars data frames; `summary` holds the headline figures."""
-
     summary: dict[str, Any]
     jobs: pl.DataFrame
     power: pl.DataFrame

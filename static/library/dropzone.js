@@ -1,7 +1,7 @@
 // Files dropped anywhere on the page, or chosen, are sent at once, with progress and a way to cancel.
 
 const form = document.querySelector(".dropzone");
-const [label, input, busy, error] = ["label", "[type=file]", "[data-busy]", "[data-error]"].map((selector) =>
+const [label, input, busy, error] = [":scope > label", "[type=file]", "[data-busy]", "[data-error]"].map((selector) =>
   form.querySelector(selector),
 );
 const [status, progress, cancel] = busy.querySelectorAll("strong, progress, button");
@@ -17,8 +17,27 @@ function show(sending) {
   busy.hidden = !sending;
 }
 
-function send(files) {
-  if (!files.length || !busy.hidden) return;
+// A CSV file with unknown headings comes back as a question, which stands in for the page until it is answered.
+function ask(question, files) {
+  const page = document.querySelector("main");
+  const stage = document.createElement("main");
+  stage.className = "stack";
+  stage.append(document.adoptNode(question));
+  stage.addEventListener("click", ({ target }) => {
+    if (!target.matches("[data-import], [data-leave]")) return;
+    const answer = new FormData(stage.querySelector("form"));
+    stage.replaceWith(page);
+    form.scrollIntoView({ block: "nearest" });
+    if (target.matches("[data-import]")) send(files, answer);
+  });
+  page.replaceWith(stage);
+  htmx.process(stage);
+  (stage.querySelector("[role=alert]") ?? stage.querySelector("h1")).scrollIntoView({ block: "center" });
+  stage.querySelector("h1").focus({ preventScroll: true });
+}
+
+function send(files, answer = []) {
+  if (!files.length || !busy.hidden || !form.isConnected) return;
   const megabytes = files.reduce((sum, file) => sum + file.size, 0) / 2 ** 20;
   if (megabytes > Number(form.dataset.limitMb)) {
     const largest = files.reduce((one, other) => (other.size > one.size ? other : one));
@@ -31,6 +50,7 @@ function send(files) {
   const body = new FormData(form);
   body.delete("files");
   for (const file of files) body.append("files", file);
+  for (const [name, value] of answer) body.append(name, value);
 
   const request = new XMLHttpRequest(); // fetch() reports no upload progress.
   request.open("POST", form.action);
@@ -44,6 +64,8 @@ function send(files) {
   };
   request.onload = () => {
     if (request.status === 200) return location.assign(request.responseURL);
+    const question = request.response?.querySelector("[data-columns]");
+    if (question) return ask(question, files);
     const explanation = request.response?.querySelector("[data-error], main p");
     fail(...(explanation?.childNodes ?? [`The server refused the upload (status ${request.status}).`]));
   };

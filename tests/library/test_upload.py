@@ -87,7 +87,7 @@ def test_a_disk_that_fills_up_leaves_nothing_half_made(web, settings, monkeypatc
 
 def test_markup_in_a_name_stays_text(web):
     item = stored(web, "site.json", SITE.replace("Lab", "<em>Lab</em>"))
-    for address in ["/sites/", item.get_absolute_url(), f"/library/{item.pk}/source"]:
+    for address in ["/sites/", item.get_absolute_url()]:
         page = html(web.get(address))
         assert "<em>Lab</em>" in page.text
         assert not page.select("em")

@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("listed", models.BooleanField(default=True)),
+                ("shares_inputs", models.BooleanField(default=False)),
                 ("nodes", models.PositiveIntegerField(null=True)),
                 ("policy", models.CharField(blank=True, max_length=200)),
                 ("overrides", models.JSONField(default=dict)),

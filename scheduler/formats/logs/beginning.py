@@ -6,7 +6,7 @@ arrivals, they would have an empty cluster to themselves.
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -18,8 +18,13 @@ _FEWEST_LATER = 20  # Fewer jobs say too little about how long one usually lasts
 _CHANCE = 1e-4
 
 
-def from_beginning(jobs: Sequence[Job], report: Report, stated_s: float | None = None) -> Workload:
-    """Jobs in Unix time, on a clock that starts with the log."""
+def from_beginning(
+    jobs: Sequence[Job],
+    report: Report,
+    stated_s: float | None = None,
+    hosts: Mapping[str, tuple[str, ...]] | None = None,
+) -> Workload:
+    """Jobs in Unix time, on a clock that starts with the log. `hosts` are where each ran, by its id."""
     first_s = min((job.submit_s for job in jobs), default=0)
     begin_s = max(first_s, stated_s or _estimate(jobs) or 0)
     if begin_s > first_s:
@@ -38,7 +43,13 @@ def from_beginning(jobs: Sequence[Job], report: Report, stated_s: float | None =
             limit_s = job.limit_s + start_s if job.limit_s and job.limit_s + start_s >= 1 else None
             running.append(
                 replace(
-                    job, submit_s=0, run_s=left_s, limit_s=limit_s, immediate=True, recorded_start_s=start_s
+                    job,
+                    submit_s=0,
+                    run_s=left_s,
+                    limit_s=limit_s,
+                    immediate=True,
+                    hosts=hosts[job.id] if hosts else (),
+                    recorded_start_s=start_s,
                 )
             )
     if running:
@@ -50,7 +61,7 @@ def from_beginning(jobs: Sequence[Job], report: Report, stated_s: float | None =
         report.note(
             f"Jobs that were waiting then ({waiting:,}) arrive at once, and their waits count from there"
         )
-    # They fitted together on the real cluster, and are likeliest to do so again with the largest first.
+    # On nodes other than their own, they are likeliest to fit together with the largest first.
     running.sort(key=lambda job: (-job.tasks[0].gpus, -job.tasks[0].cores, -job.tasks[0].memory_mb))
     return Workload((*running, *others), epoch_s=begin_s if jobs else None)
 

@@ -79,6 +79,7 @@ def _entry(job_id: str, text: str, line: int, report: Report) -> Iterator[Entry]
         tasks,
         end_s - start_s,
         _seconds(asked.get("walltime", "0")) or None,
+        spread="one-per-node" if len(hosts) > 1 else "any",
         recorded_start_s=start_s,
         **{field: intern(fields[key]) for field, key in _TEXTS.items() if key in fields},  # type: ignore[arg-type]
     )

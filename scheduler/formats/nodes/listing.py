@@ -18,7 +18,7 @@ _NAMED = 5
 
 
 def site_of(listed: Iterable[tuple[Node, str]], report: Report, name: str = "") -> Site:
-    """A list is a moment's picture and a run covers weeks, so nodes that are out of service count as working."""
+    """A list shows a moment and a run covers weeks, so nodes that are out of service count as working."""
     nodes: dict[str, Node] = {}
     states: dict[str, str] = {}
     for node, state in listed:

@@ -55,11 +55,11 @@ def read(document: Document, batch: Batch) -> Site:
 def _statements(document: Document, batch: Batch) -> Iterator[tuple[int, Keys]]:
     """A statement is a line of slurm.conf with its continuations, or a paragraph of scontrol's."""
     text = document.text(batch.report)
-    paragraphs = bool(re.search(r"\b(?:CPUTot|TotalCPUs)=", text, re.I))
+    paragraphs = bool(re.search(r"^[^#\n]*?\bCPUTot=", text, re.I | re.M))
     found: list[tuple[int, Keys]] = []
     continued = False
     for line, row in enumerate(re.split(r"\r\n?|\n", text), 1):
-        row = row.partition("#")[0].strip()
+        row = (row if paragraphs else row.partition("#")[0]).strip()
         if re.match(r"include\s", row, re.I):
             batch.report.note(f"{row} was not followed; if it holds nodes or partitions, paste it in", line)
         if pairs := [(key.lower(), value.strip('"')) for key, value in _PAIR.findall(row.rstrip("\\"))]:

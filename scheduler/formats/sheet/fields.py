@@ -42,7 +42,7 @@ _MODEL = "gpu(model|type|spec|name)s?"
 
 FIELDS = {
     "jobs": (
-        _field("job_id", "Id", "text", "(job|task|pod)?(id|number|no) job (pod)?name jobname"),
+        _field("job_id", "Id", "text", "(job|task|pod)?(id|number|no) job|task|pod (pod)?name jobname"),
         _field(
             "submit_s",
             "Arrival",

@@ -37,7 +37,7 @@ def read(document: Document, batch: Batch) -> Workload | Site:
 
 
 def model_of(table: Table, mapping: Mapping, report: Report) -> Workload | Site:
-    if len(table.rows) > 1 and _TOTALS.fullmatch(next(filter(None, table.rows[-1]))):
+    if len(table.rows) > 1 and _TOTALS.fullmatch(next(filter(None, table.rows[-1]), "")):
         raise InputError("this looks like a row of totals; remove it", line=table.lines[-1])
     used = {column.heading.casefold() for column in mapping.columns.values()}
     if unused := [heading for heading in table.headings if heading and heading.casefold() not in used]:

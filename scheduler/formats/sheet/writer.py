@@ -35,15 +35,17 @@ def _row(job: Job) -> Row:
         "after": " ".join(parent.job for parent in job.after.parents()).strip("|,;") if job.after else "",
         **{name: getattr(job, name) for name in TEXTS},
     }
+    count = sum(tasks.count for tasks in job.tasks)
+    unsplittable = job.gpus % 1 and job.gpus > count
     numbers = {
         "submit_s": job.submit_s,
         "run_s": job.work_s,
         "limit_s": job.limit_s,
         "recorded_start_s": job.recorded_start_s,
-        "tasks": sum(tasks.count for tasks in job.tasks),
+        "tasks": count,
         "cores": round(job.cores, 9),
         "memory_mb": round(job.memory_mb, 9) or None,
-        "gpus": round(job.gpus, 9) or None,
+        "gpus": None if unsplittable else round(job.gpus, 9) or None,
         "priority": job.priority or None,
     }
     row: Row = {name: plain for name, text in texts.items() if (plain := " ".join(text.split()))}

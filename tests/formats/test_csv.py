@@ -1,0 +1,100 @@
+import pytest
+
+from scheduler.formats import Source, read, write
+from scheduler.formats.sheet.mapping import Mapping
+from scheduler.model.site import Gpu
+from scheduler.model.workload import After, Job, Parent, Phase, Tasks, Workload
+from tests.formats.clusters import MACHINES, PODS, ZERO
+from tests.formats.samples import jobs, noted, one, refusal
+
+OWN = "job_id,submit_s,run_s,cores,memory_mb,user\na,0,1.5,4,1024,climate\nb,60,5400,1,512,vision\n"
+
+
+def as_guessed(text):
+    return one({"t.csv": text, "t.columns": refusal(text).guessed.source("").data})
+
+
+def test_our_own_headings_need_no_mapping():
+    assert jobs(OWN)["a"] == Job("a", 0, (Tasks(4, 1, 256),), 1.5, user="climate")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        OWN.replace(",", ";").replace("1.5", "1,5"),
+        OWN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        "Jobs, March\n\n" + OWN.replace("job_id,submit_s", "Job ID,SUBMIT_S") + ",,,,,\n",
+        OWN.replace("5400", "1:30:00").replace("1024", "1G").replace(",60,", ",1m,"),
+    ],
+    ids=["semicolons", "tabs", "title", "units"],
+)
+def test_a_file_as_people_save_it_gives_the_same_jobs(text):
+    assert jobs(text) == jobs(OWN)
+
+
+def test_other_headings_are_guessed_with_their_units():
+    imported = as_guessed(PODS)
+    a, b = imported.model.jobs
+    assert (a.id, a.submit_s, a.recorded_start_s, a.run_s) == ("a", 10, 70, 600)
+    assert (a.tasks, b.tasks) == ((Tasks(1, 1.5, 2048, 0.25, ("T4", "A10")),), (Tasks(1, 8, 16384, 2),))
+    assert imported.skipped == 1
+    assert read(imported.sources)[0].model == imported.model
+
+
+def test_a_table_without_times_is_of_nodes():
+    first, second = as_guessed(MACHINES).model.children
+    assert (first.name, first.cores, first.memory_mb, first.gpus) == ("m1", 32, 131072, (Gpu(2, "T4"),))
+    assert second.gpus == ()
+
+
+@pytest.mark.parametrize(
+    "times", [("17.03.2025 00:00", "17.03.2025 00:02"), (int(ZERO) * 1000, int(ZERO + 120) * 1000)]
+)
+def test_dates_and_unix_times_count_from_the_first(times):
+    workload = as_guessed("Submitted;Duration (min)\n{};90\n{};5\n".format(*times)).model
+    assert (workload.epoch_s, [(j.submit_s, j.run_s) for j in workload.jobs]) == (
+        ZERO,
+        [(0, 5400), (120, 300)],
+    )
+
+
+def test_a_column_that_is_not_used_is_named():
+    assert noted(one("submit_s,run_s,limt_s\n0,5,9\n"), "not used: limt_s")
+
+
+def test_a_price_column_does_not_make_jobs_a_tariff():
+    assert as_guessed("submit_time,duration,price\n0,5,9\n").kind == "workload"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        (OWN + "c,70\n", 4, "2 cells"),
+        (OWN + "a,70,1,1,1,x\n", 4, "used twice"),
+        (OWN + "c,70,long,1,1,x\n", 4, "not a length of time"),
+        (OWN + "c,2025-03-17 10:00,1,1,1,x\n", 4, "all dates or all numbers"),
+        (OWN + "Total,60,5401.5,5,1536,\n", 4, "totals"),
+        (OWN.split("\n", 1)[1], 1, "no header"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_row_is_refused_at_its_line(text, line, cause):
+    error = refusal(text)
+    assert (error.line, cause in error.cause) == (line, True)
+
+
+def test_a_mapping_must_fit_a_table():
+    mapping = Mapping.parse("jobs,submit_s=when:min").source("m")
+    assert "no CSV file has all of these headings: when" in refusal({"t": OWN, "m": mapping.data}).cause
+
+
+def test_every_job_survives_a_round_trip_and_stays_text_in_a_spreadsheet():
+    odd = (
+        Job("=1+1", 0.1, (Tasks(3, 1, 1000 / 3),), 1.234, 2, user="@a", name=' two\nlines, "é" '),
+        Job("#2", 1, (Tasks(1, 2, gpus=0.5, gpu_models=("Tesla T4",)), Tasks(2)), phases=(Phase(5, 50),)),
+        Job("3", 2e9, (Tasks(),), 0, after=After((Parent("#2", "failed"),), "any"), immediate=True),
+        Job("4", 3, (Tasks(2, 4, 10, 2),), 7, after=After((Parent("3"),)), recorded_start_s=-1, priority=-2),
+    )
+    written = write(Workload(odd), "csv")
+    assert (read([Source("back", written.data)])[0].model.jobs, written.losses) == (odd, [])
+    assert b"\n'=1+1," in written.data

@@ -1,0 +1,59 @@
+from scheduler import Node, Processor, Site, simulate
+from tests.formats.clusters import ZERO, account, at, sacct
+from tests.formats.samples import jobs, noted, one
+from tests.making import nodes
+
+STATED = f"sacct -aXP -S {at(1000)}\n" + sacct(
+    account("running", start=400, run=1000),
+    account("waiting", submit=500, start=1500),
+    account("new", submit=1100, start=2100),
+    account("over", run=100),
+)
+SHORT = [account(n, submit=100_000 + 60 * n, start=100_000 + 60 * n, run=30) for n in range(30)]
+
+
+def test_a_running_job_arrives_with_what_was_left_and_a_waiting_one_waits_from_there():
+    imported = one(STATED)
+    assert [(j.id, j.submit_s, j.run_s, j.limit_s, j.immediate) for j in imported.model.jobs] == [
+        ("running", 0, 400, 3000, True),
+        ("waiting", 0, 600, 3600, False),
+        ("new", 100, 600, 3600, False),
+    ]
+    assert (imported.model.epoch_s, imported.skipped) == (ZERO + 1000, 1)
+
+
+def test_it_holds_its_node_and_stays_out_of_the_waits():
+    result = simulate(one(STATED).model, Site((Node(processors=(Processor(cores=4),)),)))
+    assert result.jobs.select("wait_s", "recorded_wait_s", "counted").rows() == [
+        (0, None, False),
+        (400, 500, True),
+        (900, 1000, True),
+    ]
+    summary = result.summary
+    assert (summary["mean_wait_s"], summary["mean_recorded_wait_s"], summary["already_running"]) == (
+        650,
+        750,
+        1,
+    )
+    assert summary["recorded_waits"][-1] == {"statistic": "Longest", "recorded_s": 1000, "simulated_s": 900}
+
+
+def test_old_survivors_show_where_a_log_begins():
+    survivors = [account(f"old{n}", start=n, run=200_000, Timelimit="UNLIMITED") for n in range(3)]
+    imported = one(sacct(*survivors, *SHORT))
+    assert imported.model.epoch_s == ZERO + 100_030
+    assert imported.model.jobs[0].run_s == 200_000 - 100_030
+    assert noted(imported, "taken to begin")
+
+
+def test_a_log_that_starts_from_an_empty_cluster_is_left_alone():
+    steady = [account(n, submit=60 * n, start=60 * n, run=1800) for n in range(100)]
+    assert not any(job.immediate for job in jobs(sacct(*steady)).values())
+
+
+def test_running_jobs_go_back_to_their_own_nodes_if_the_site_has_them():
+    held = [account(name, run=2000, NodeList=name) for name in ("b", "a")]
+    workload = one(f"sacct -S {at(1000)}\n" + sacct(*held)).model
+    for names, first_nodes in ((("a", "b"), [[[1]], [[0]]]), (("x", "y"), [[[0]], [[1]]])):
+        result = simulate(workload, Site(tuple(Node(name, 1, (Processor(cores=4),)) for name in names)))
+        assert [nodes(result, "b"), nodes(result, "a")] == first_nodes
