@@ -1,0 +1,1 @@
+"""`make bench`: whole commands and pages, timed as a user meets them."""

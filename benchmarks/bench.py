@@ -1,0 +1,73 @@
+"""Times things, and prints the figures."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import click
+
+from benchmarks import inputs
+
+RACKCAST = Path(sys.executable).with_name("rackcast")
+
+
+class Cost(NamedTuple):
+    cpu_s: float
+    peak_mb: float
+
+
+@dataclass
+class Bench:
+    folder: Path
+    repeat: int
+    given: dict[str, Any]
+
+    @cached_property
+    def log(self) -> Path:
+        return self.given["log"] or inputs.log(self.folder / "log.swf", jobs=28_481, cores=100)
+
+    @cached_property
+    def yardstick(self) -> Cost:
+        return self.simulate(self.log, "--policy", "easy")
+
+    def cost(self, *command: object, repeat: int = 0) -> Cost:
+        """CPU time of all threads and peak resident memory, from the process's start to its exit."""
+        costs = []
+        for _ in range(repeat or self.repeat):
+            process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, cwd=self.folder)
+            _, process.returncode, usage = os.wait4(process.pid, 0)
+            if process.returncode:
+                raise click.ClickException(f"{' '.join(map(str, command))} failed")
+            megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+            costs.append(Cost(usage.ru_utime + usage.ru_stime, megabytes))
+        return Cost(*map(median, zip(*costs, strict=True)))
+
+    def simulate(self, *arguments: object, repeat: int = 0) -> Cost:
+        return self.cost(RACKCAST, "simulate", *arguments, "--out", "out", repeat=repeat)
+
+    def seconds(self, action: Callable[[], object], before: Callable[[], object] = list) -> float:
+        """Wall-clock time of an action; `before` is not counted."""
+        times = []
+        for _ in range(self.repeat):
+            before()
+            start = time.perf_counter()
+            action()
+            times.append(time.perf_counter() - start)
+        return median(times)
+
+    def report(self, what: str, value: float, unit: str, most: float | None = None) -> None:
+        verdict = "" if most is None else f"  target {most:g}: {'met' if value <= most else 'MISSED'}"
+        click.echo(f"  {what:<64} {value:>8.2f} {unit:<6}{verdict}")
+
+    def relative(self, what: str, cost: Cost, most: float, base: Cost | None = None) -> None:
+        """A command's CPU time, and its target as a multiple of another's: by default, the log under `easy`."""
+        self.report(
+            f"{what}: {cost.cpu_s:.2f} CPU s", cost.cpu_s / (base or self.yardstick).cpu_s, "times", most
+        )

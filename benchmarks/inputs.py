@@ -1,0 +1,82 @@
+"""Seeded inputs of a given size and load."""
+
+from pathlib import Path
+from random import Random
+
+from msgspec.structs import replace
+
+from scheduler import Gpu, Job, Node, PowerState, Processor, PState, Site, Tasks, Workload, formats, load
+from scheduler.model.site import Cluster
+
+
+def _write(path: Path, model: Workload | Site, format: str) -> Path:
+    path.write_bytes(formats.write(model, format).data)
+    return path
+
+
+def _jobs(count: int, size: int, widest: int, load: float) -> list[tuple[int, int, int, int]]:
+    """Arrival, run time, limit and width: mostly narrow and short, with limits that are far too generous."""
+    dice = Random(1)
+    shapes = []
+    for _ in range(count):
+        run = min(int(dice.lognormvariate(7.2, 1.9)) + 1, 86_400)
+        width = min(2 ** int(dice.random() ** 2 * widest.bit_length()), widest)
+        shapes.append((run, int(run * dice.uniform(1, 4)) + 60, width))
+    gap = sum(run * width for run, _, width in shapes) / (size * load * count)
+    time, jobs = 0.0, []
+    for shape in shapes:
+        time += dice.expovariate(1 / gap)
+        jobs.append((int(time), *shape))
+    return jobs
+
+
+def log(path: Path, jobs: int, cores: int, widest: int = 0) -> Path:
+    """At 69% load, like the KTH log."""
+    rows = (
+        f"{n} {submit} -1 {run} {width} -1 -1 {width} {limit} -1 1 {n % 50} -1 -1 -1 -1 -1 -1\n"
+        for n, (submit, run, limit, width) in enumerate(_jobs(jobs, cores, widest or cores, 0.69), 1)
+    )
+    path.write_text(f"; MaxProcs: {cores}\n" + "".join(rows))
+    return path
+
+
+def leases(path: Path, count: int) -> Path:
+    jobs = (
+        Job(str(n), submit, (Tasks(width, memory_mb=1024),), run, limit)
+        for n, (submit, run, limit, width) in enumerate(_jobs(count, 144, 128, 0.54), 1)
+    )
+    return _write(path, Workload(tuple(jobs), site=Site((Node(count=144, memory_mb=1024),))), "lwf")
+
+
+def repeated(path: Path, source: Path, count: int) -> Path:
+    """A workload again and again, at the load that it has, until there are `count` jobs."""
+    workload = load(source).workload
+    assert workload
+    jobs = workload.jobs
+    period = max(job.submit_s for job in jobs) - min(job.submit_s for job in jobs)
+    copies = (
+        replace(job := jobs[n % len(jobs)], id=str(n + 1), submit_s=job.submit_s + n // len(jobs) * period)
+        for n in range(count)
+    )
+    return _write(path, replace(workload, jobs=tuple(copies)), "lwf")
+
+
+def dcworms(folder: Path) -> tuple[Path, Path]:
+    processor = Processor(4, idle_w=5, off_w=0, pstates=(PState("P0", 60, 2400), PState("P1", 45, 2000)))
+    node = Node(count=64, processors=(processor,), states=(PowerState("ON", 100),))
+    site = Site((node,), clusters=(Cluster("cluster", policy="FCFSBF_LocalPlugin"),))
+    return log(folder / "dcworms.swf", 1000, 256, 16), _write(folder / "dcworms.xml", site, "dcworms")
+
+
+def gpu_cluster(path: Path) -> Path:
+    """30,000 jobs that ask for 80% of 1,000 GPUs, with their site."""
+    dice = Random(2)
+    node = Node("gpu", 125, (Processor(2, 32),), 1_048_576, (Gpu(8, "H100 SXM"),))
+    jobs = []
+    for n, (submit, run, limit, gpus) in enumerate(_jobs(30_000, 1000, 64, 0.8), 1):
+        each = min(gpus, 8)
+        tasks = Tasks(
+            gpus // each, each * dice.choice([2, 4, 8]), each * dice.choice([32, 64, 128]) * 1024, each
+        )
+        jobs.append(Job(str(n), submit, (tasks,), run, limit, f"team{n % 20}"))
+    return _write(path, Workload(tuple(jobs), "GPU benchmark", site=Site((node,))), "json")

@@ -1,0 +1,78 @@
+"""Pages, in Chromium, against a real `rackcast serve` with its worker. Times are wall-clock."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks import inputs
+from benchmarks.bench import Bench
+from scheduler.examples import EXAMPLES
+from tests.processes import Server, program
+
+DRAWN = """() => document.querySelector("[data-figure=gantt].js-plotly-plot") && !document.querySelector("[aria-busy=true]")"""
+
+
+@contextmanager
+def browsing(bench: Bench) -> Iterator[Page]:
+    """A new server and a new browser with an empty cache, signed in and on the home page."""
+    with Server(Path(tempfile.mkdtemp(dir=bench.folder))) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium", "chromium-browser", "google-chrome")
+        )
+        page = browser.new_page(base_url=server.url, viewport={"width": 1280, "height": 900})
+        page.set_default_timeout(300_000)
+        page.goto(server.sign_in_url, wait_until="networkidle")
+        yield page
+
+
+def drawn(page: Page) -> None:
+    page.wait_for_function(DRAWN)
+
+
+def upload(page: Page, path: Path) -> None:
+    page.goto("/")
+    page.locator("input[type=file]").set_input_files(path)
+    page.wait_for_url(lambda url: url.count("/") > 3)
+
+
+def run(page: Page, path: Path) -> None:
+    upload(page, path)
+    page.get_by_role("link", name="Run").last.click()
+    page.get_by_role("button", name="Run", exact=True).click()
+    drawn(page)
+
+
+def results(bench: Bench) -> None:
+    with browsing(bench) as page:
+        for example in EXAMPLES.values():
+
+            def click(name: str = f"Run {example.title}") -> None:
+                page.get_by_role("button", name=name).click()
+                drawn(page)
+
+            if page.url.count("/") == 3:
+                first = Bench(bench.folder, 1, bench.given).seconds(click)
+                bench.report("Run to charts, a browser's first", first, "s", 2)
+            bench.report(
+                f"Run to charts: {example.title}", bench.seconds(click, lambda: page.goto("/")), "s", 2
+            )
+        run(page, bench.log)
+        address = page.url
+
+        def visit() -> None:
+            page.goto(address)
+            drawn(page)
+
+        bench.report(
+            f"{bench.log.name}: its page, drawn", bench.seconds(visit, lambda: page.goto("/")), "s", 2
+        )
+        run(page, inputs.gpu_cluster(bench.folder / "gpus.json"))
+        for name in ("gpu_map", "gpu_util", "gpu_power", "gpu_temp"):
+            widths = iter(range(1100, 4000))  # A new width each time, so that nothing comes from a cache.
+            seconds = bench.seconds(
+                lambda: page.request.get(f"{page.url}figures/{name}?width={next(widths)}").json()
+            )  # noqa: B023
+            bench.report(f"30,000 jobs on 1,000 GPUs: {name}, from the server", seconds, "s", 1)
