@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from ninja import File, Query, Router, Status, UploadedFile
+from ninja import File, Query, Router, Schema, Status, UploadedFile
+from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
 from dashboard.accounts import gate
@@ -31,6 +32,11 @@ class Item(BaseModel):
     version: int = Field(description="The number of the latest.")
     report: dict[str, Any] = Field(description="What was read, as `rackcast inspect --json` gives it.")
     updated_at: datetime
+
+
+class Reading(Schema):
+    columns: list[str] = Field([], description="For a CSV file with its own headings, as for `--columns`.")
+    pseudonyms: bool = Field(False, description="Replace user and job names. The original is not stored.")
 
 
 class Search(Paging):
@@ -63,12 +69,13 @@ def referred(request: HttpRequest, kind: str, text: str) -> models.Version:
 
 
 @router.post("", response=answers(201, Page[Item], 507), operation_id="upload")
-def upload(request: HttpRequest, files: File[list[UploadedFile]]) -> Any:
+def upload(request: HttpRequest, files: File[list[UploadedFile]], how: Query[Reading]) -> Any:
     """Formats are told by content. Files that belong together become one item. All are stored, or none."""
-    made = [
-        _shown(version.item)
-        for version in store.add(gate.user(request), formats.read(uploads._sources(files)))
-    ]
+    try:
+        versions = uploads.receive(gate.user(request), files, how.columns, how.pseudonyms)
+    except OSError as error:
+        raise HttpError(507, f"The server could not write the files: {error.strerror}.") from None
+    made = [_shown(version.item) for version in versions]
     return Status(201, {"count": len(made), "results": made})
 
 

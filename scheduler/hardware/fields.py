@@ -125,6 +125,7 @@ FIELDS: dict[type[Record], dict[str, Field]] = {
         "base_c": Field("At 0 W", CELSIUS, "assumed"),
         "c_per_w": Field("Warming", quantity("°C/W"), "assumed"),
         "lag_s": Field("Thermal lag", SECONDS, "assumed"),
+        "slowdown": Field("Slowdown", NUMBER, help="2 makes its work take twice as long."),
     },
     PowerState: {"name": Field("State", UPPER), "watts": Field("Own draw", WATTS)},
     Transition: {

@@ -22,9 +22,9 @@ class Caller:
     def delete(self, path):
         return self.client.delete(f"/api/v1/{path}")
 
-    def upload(self, files):
+    def upload(self, files, query=""):
         sent = [SimpleUploadedFile(name, text.encode()) for name, text in files.items()]
-        return self.client.post("/api/v1/items", {"files": sent})
+        return self.client.post(f"/api/v1/items?{query}", {"files": sent})
 
     def stored(self, name="three.swf", text=THREE_JOBS):
         return self.upload({name: text}).json()["results"][0]["id"]

@@ -1,3 +1,5 @@
+import json
+
 from tests.dashboard_actions import SITE, THREE_JOBS
 
 
@@ -28,6 +30,14 @@ def test_a_bad_file_is_refused_with_its_place_and_nothing_is_stored(api):
 def test_an_upload_past_the_limit_is_refused(api, settings):
     settings.MAX_UPLOAD_MB = 1
     assert "the limit is 1 MB" in api.upload({"big.swf": " " * 2**21}).json()["error"]
+
+
+def test_a_table_with_its_own_headings_is_read_as_told_and_can_lose_its_names(api):
+    table = {"log.csv": "when,took,who\n2000,60,genomics\n"}
+    told = "columns=jobs,submit_s=when:ms,run_s=took,user=who&pseudonyms=true"
+    [item] = api.upload(table, told).json()["results"]
+    stored = api.get(f"items/{item['id']}/file", format="json").getvalue()
+    assert (json.loads(stored)["workload"]["jobs"][0]["run_s"], b"genomics" in stored) == (60, False)
 
 
 def test_lists_come_in_pages(api):

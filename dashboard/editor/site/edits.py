@@ -17,7 +17,7 @@ Edited = tuple[Site, Place]
 
 
 def starter() -> Site:
-    return Site((Group((SERVERS[0].fitted(Node("node", 8)),), "rack"),))
+    return Site((Group((SERVERS[0].fitted(Node("node", 8)),), "rack-1"),))
 
 
 def _children(site: Site, holder: Place) -> tuple[Part, ...]:
@@ -78,13 +78,13 @@ def add_rack(site: Site, place: Place) -> Edited:
         holder = place[:-1] if isinstance(part_at(site, place), Node) else place
         new = (*holder, len(_children(site, holder)))
     fresh = _namer(site)
-    return _spliced(site, new, 0, Group((_new_nodes(site, fresh),), fresh("rack"))), new
+    return _spliced(site, new, 0, Group((_new_nodes(site, fresh),), fresh("rack-1"))), new
 
 
 def enclose(site: Site, place: Place) -> Edited:
     part = _children(site, place[:-1])[place[-1]]
     kind = "Rack" if isinstance(part, Node) else "Room"
-    return _spliced(site, place, 1, Group((part,), _namer(site)(kind.lower()), kind)), place
+    return _spliced(site, place, 1, Group((part,), _namer(site)(f"{kind.lower()}-1"), kind)), place
 
 
 def clone(site: Site, place: Place) -> Edited:

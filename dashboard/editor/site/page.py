@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from itertools import islice
+from math import prod
 from typing import Any
 
 import msgspec
@@ -55,7 +56,9 @@ def context(
         "title": "Whole site" if isinstance(part, Site) else title(part),
         "totals": whole,
         "own": totals(part_at(filled, place)),
+        "copies": prod(getattr(part_at(site, place[:depth]), "count", 1) for depth in range(len(place))),
         "assumed": assumed,
+        "powerless": _powerless(filled),
         "facility_w": site.cooling and whole.peak_w + models.facility_watts(site.cooling, whole.peak_w),
         "notes": notes,
         "obstacle": _obstacle(site),
@@ -79,6 +82,14 @@ def context(
 
 def _first_node(part: Site | Group | Node) -> Node | None:
     return part if isinstance(part, Node) else next((p for _, p in walk(part) if isinstance(p, Node)), None)
+
+
+def _powerless(filled: Site) -> tuple[str, str] | None:
+    """The key and name of the first nodes that would draw nothing."""
+    bare = (
+        (at, part) for at, part in walk(filled) if isinstance(part, Node) and not defaults.has_power(part)
+    )
+    return next(((key(at), title(part)) for at, part in bare), None)
 
 
 def _targets(site: Site, place: Place) -> list[tuple[str, str]]:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, Literal
 
 from django.template.loader import render_to_string
-from msgspec.structs import replace
 
 from dashboard.editor.site import edits, entries, page, typed
 from dashboard.editor.site.paths import Place, key, part_at, path_of, place_of, put
@@ -89,8 +88,6 @@ def _acted(tab: Tab, part: Any, asked: Edit) -> Any:
             if server.processor == asked.choice:
                 return server.fitted(part)
     offer = next((offer for offer in page.offers(tab.request) if offer.key == asked.choice), None)
-    if offer and isinstance(part, Node) and asked.entry == "gpus":
-        return replace(part, gpus=(*part.gpus, offer.gpu))
     for path, record in entries.records(part):
         if offer and isinstance(record, Gpu) and key(path) == asked.entry:
             return put(part, path, offer.fitted(record))

@@ -27,13 +27,15 @@ async function request(path, body = {}) {
   place = answer.place ?? place;
   if (answer.error) toast(answer.error, "error");
   if (waiting) return;
+  if (path === "edit" && answer.error) markUnsent();
   if (answer.html) draw(answer);
-  else for (const select of layout.querySelectorAll("select:not([name])")) reset(select);
   layout.ariaBusy = "false";
 }
 
-function reset(select) {
-  select.value = select.querySelector("[selected]").value;
+/** Nothing of a refused edit is in the draft, and the fields must not look as if it were. */
+function markUnsent() {
+  for (const name of Object.keys(typed)) byId(name)?.setAttribute("aria-invalid", "true");
+  for (const select of layout.querySelectorAll("select[data-edit]")) select.value = select.querySelector("[selected]").value;
 }
 
 function draw({ html, errors }) {
@@ -89,10 +91,18 @@ layout.addEventListener("click", ({ target }) => {
   const control = target.closest("[data-at], [data-arrange], [data-step], button[data-edit]");
   const { at, arrange: action, step: by, edit: change, entry } = control?.dataset ?? {};
   if (at !== undefined) show(at);
-  else if (action) arrange(action);
+  else if (action) arrange(action, control.dataset.target);
   else if (by) step(control.parentElement.querySelector("input"), Number(by));
   else if (change) edit({ action: change, entry });
 });
+
+document.addEventListener("click", ({ target }) => target.closest("#move summary") || closeMenu());
+
+function closeMenu() {
+  const menu = layout.querySelector("#move[open]");
+  if (menu?.contains(document.activeElement)) menu.firstElementChild.focus();
+  menu?.removeAttribute("open");
+}
 
 let searching;
 layout.addEventListener("input", ({ target }) => {
@@ -103,9 +113,8 @@ layout.addEventListener("input", ({ target }) => {
 });
 
 layout.addEventListener("change", ({ target }) => {
-  const { name, id, value, dataset } = target;
+  const { name, value, dataset } = target;
   if (name) commit(target);
-  else if (id === "move" && value) arrange(value === "new" ? "enclose" : "move", value);
   else if (dataset.edit && value) edit({ action: dataset.edit, entry: dataset.entry, choice: value });
 });
 
@@ -115,7 +124,8 @@ layout.addEventListener("focusout", ({ target }) => typing.delete(target));
 layout.addEventListener("keydown", (event) => {
   const { target, key } = event;
   const by = { ArrowUp: -1, ArrowDown: 1 }[key];
-  if (target.matches("#tree button") && (by || key === "Delete")) {
+  if (key === "Escape") closeMenu();
+  else if (target.matches("#tree button") && (by || key === "Delete")) {
     event.preventDefault();
     if (!by || event.altKey) return arrange(by ? (by < 0 ? "up" : "down") : "delete");
     const rows = [...layout.querySelectorAll("#tree button")];

@@ -139,7 +139,9 @@ def test_only_ones_own_calibrated_gpus_are_offered(editing, owner, django_user_m
     view = tab.view("edit", place="0.0", action="gpu", entry="gpus.0", choice=f"own-{own.pk}")
     assert tab.model.children[0].children[0].gpus == (Gpu(2, **figures),)
     assert view.find(id="type-gpus.0").select_one("[selected]").text == "Ours (calibrated)"
-    assert "error" in tab.send("site/edit", place="0.0", action="gpu", entry="gpus", choice=f"own-{other.pk}")
+    assert "error" in tab.send(
+        "site/edit", place="0.0", action="gpu", entry="gpus.0", choice=f"own-{other.pk}"
+    )
 
 
 def test_edits_of_two_tabs_are_both_kept(editing, web):

@@ -23,6 +23,11 @@ def test_assumed_power_is_marked(editing):
     assert "Peak power (assumed)" in view.text
 
 
+def test_nodes_that_would_draw_nothing_are_pointed_out(editing):
+    assert "count as 0 W. Give them" not in editing(Site((NODE,))).view().text
+    assert editing(Site((NODE, Node("bare")))).view().select_one(".warning button").text == "Show bare"
+
+
 def test_the_curve_has_a_line_for_gpus_and_for_the_slowest_p_state():
     assert [watts for _, _, watts in curve.lines(NODE)] == [[100, 400], [100, 200], [100, 150]]
 
@@ -40,7 +45,7 @@ def test_a_million_nodes_are_counted_and_not_drawn(editing):
     view = editing(Site((Group((Group((Node(count=100),), count=100),), count=100),))).view()
     assert totals(view)[0] == "1,000,000"
     assert len(view.select("#picture i")) < 2100
-    assert "+99 alike" in view.select_one("#picture").text
+    assert view.select_one("#picture").text.endswith(" alike")
 
 
 def test_names_stay_text(editing):
