@@ -17,7 +17,7 @@ from dashboard.library.models import NAME_LENGTH, Version
 from dashboard.telemetry.logs import fleet_of, version_of
 from dashboard.telemetry.models import FIGURES, GpuType
 from dashboard.telemetry.sections import MOST_HOSTS
-from scheduler.analysis.calibration import FITTED_SHARE, Calibration, calibrate, likeliest
+from scheduler.analysis.calibration import PARTS, Calibration, calibrate, likeliest
 from scheduler.figures.calibration import builders
 from scheduler.figures.view import View
 from scheduler.model.errors import InputError
@@ -69,11 +69,9 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         return redirect("library:telemetry")
     context |= {
         "fit": fit,
+        "parts": PARTS,
         "form": form,
         "extent": (float(fit.time_s[0]), float(fit.until_s[-1])),
-        "shares": (f"{FITTED_SHARE:.0%}", f"{1 - FITTED_SHARE:.0%}"),
-        "held_out": len(fit.time_s) - fit.split,
-        "energy_error": f"{round(fit.energy_error, 3) + 0:+.1%}",
     }
     return render(
         request, "telemetry/calibrate.html", context, status=pages.UNPROCESSABLE if form.errors else 200

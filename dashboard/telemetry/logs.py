@@ -42,7 +42,7 @@ def index(request: HttpRequest) -> HttpResponse:
     items = gate.items(request).filter(kind=Kind.TELEMETRY).prefetch_related("versions")
     context = {
         "section": "telemetry",
-        "suffix": " logs",
+        "plural": "telemetry logs",
         "types": gate.gpu_types(request),
         **pages.listing(request, items, "name"),
     }
@@ -59,17 +59,21 @@ def charts(request: HttpRequest, key: str) -> HttpResponse:
     facts = [
         *((label[0].upper() + label[1:], count) for label, count in version.counts),
         ("Model" + "s" * (len(models) > 1), ", ".join(models[:3]) + ", …" * (len(models) > 3)),
-        ("Starts", "" if log.epoch_s is None else f"{dated(log.epoch_s):%Y-%m-%d %H:%M:%S}"),
-        ("Lasts", units.duration(length) if log.timed and length else ""),
+        (
+            "Starts",
+            "" if log.epoch_s is None or fleet.snapshot else f"{dated(log.epoch_s):%Y-%m-%d %H:%M:%S}",
+        ),
+        ("Lasts", units.duration(length) if log.timed and not fleet.snapshot else ""),
     ]
     context = {
         "section": "telemetry",
         "item": version.item,
         "version": version,
         "timed": log.timed,
+        "snapshot": fleet.snapshot,
+        "dated": log.epoch_s is not None,
         "extent": fleet.span,
-        "gpus": sections.of_fleet(fleet, list(gpus.builders(fleet.metrics)))
-        | {"facts": [f for f in facts if f[1]]},
+        "gpus": sections.of_fleet(fleet) | {"facts": [f for f in facts if f[1]]},
         "columns": [(metric, METRICS[metric].title) for metric in gpus.map_metrics(fleet)],
         "readings": [_last(fleet, n, gpu) for n, gpu in enumerate(log.gpus[:MOST_READINGS])],
         "more_readings": max(0, len(fleet) - MOST_READINGS),
@@ -86,14 +90,19 @@ def _last(fleet: Measured, number: int, gpu: GpuLog) -> dict[str, Any]:
             return "On" if value else "Off"
         return units.memory(value) if unit == "MB" else f"{value:,.0f}{' ' * (unit not in '%')}{unit}"
 
-    return {"name": fleet.name(number), "values": [shown(metric) for metric in gpus.map_metrics(fleet)]}
+    time = fleet.log.epoch_s is not None and f"{dated(fleet.log.epoch_s + gpu.time_s[-1]):%Y-%m-%d %H:%M:%S}"
+    return {
+        "name": fleet.name(number),
+        "time": time,
+        "values": [shown(metric) for metric in gpus.map_metrics(fleet)],
+    }
 
 
 @require_safe
 @gzip_page
 def figure(request: HttpRequest, key: str, name: str) -> HttpResponse:
     fleet = fleet_of(version_of(request, key))
-    if not (build := gpus.builders(fleet.metrics).get(name)):
+    if not (build := gpus.builders(fleet).get(name)):
         raise Http404("This log has no such figure.")
     return figure_response(build(fleet, fleet.span, View.model_validate(request.GET.dict())))
 

@@ -21,7 +21,7 @@ class GpuType(models.Model):
     base_c = models.FloatField(null=True)
     c_per_w = models.FloatField(null=True)
     lag_s = models.FloatField(null=True)
-    # Root mean square errors, on the part of the log that the fit did not see.
+    # Root mean square errors, on parts of the log that the fit did not see.
     error_w = models.FloatField(null=True)
     error_c = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

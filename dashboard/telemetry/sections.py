@@ -19,7 +19,8 @@ MOST_IDLE = 8
 _FIRST_EXPORT = 100_000  # Samples at the interval that is offered.
 
 
-def of_fleet(fleet: Fleet, figures: list[str]) -> dict[str, Any]:
+def of_fleet(fleet: Fleet) -> dict[str, Any]:
+    figures = gpus.builders(fleet)
     return {
         "measured": fleet.measured,
         "metrics": [(metric, METRICS[metric].title) for metric in gpus.map_metrics(fleet)],
@@ -43,7 +44,7 @@ def of_run(result: Result) -> dict[str, Any]:
         ("Energy", units.energy(summary["gpu_energy_j"] or 0)),
     ]
     users = gpu_idle.by_user(jobs.with_columns(pl.col("user").fill_null("")))
-    return of_fleet(gpus.simulated(result), list(gpus.run_builders(result))) | {
+    return of_fleet(gpus.simulated(result)) | {
         "facts": facts,
         "held": len(jobs) > 0,
         "load": result.settings.gpu_load,

@@ -1,5 +1,6 @@
-"""Fits the simulator's GPU model to the first part of a log, and tries it on the rest."""
+"""Fits the simulator's GPU model to a log, and tries it on each part of the log with a fit to the others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,15 +8,15 @@ import numpy as np
 
 from scheduler.energy.gpu import recurrence
 from scheduler.energy.measured import lasting, values
-from scheduler.energy.ranges import Floats
+from scheduler.energy.ranges import Flags, Floats
 from scheduler.model.errors import InputError
 from scheduler.model.site import Gpu
-from scheduler.model.telemetry import METRICS, GpuLog, Telemetry
+from scheduler.model.telemetry import METRICS, Telemetry
 
-FITTED_SHARE = 0.7
-LEAST_SAMPLES, MOST_SAMPLES = 30, 100_000
+PARTS = 5
+LEAST_SAMPLES, MOST_SAMPLES = 30, 50_000
 LEAST_SPREAD = 30  # In points of utilisation, between the five quietest and the five busiest samples.
-LEAST_EXPLAINED = 0.25  # Of the variance, on the fitted part.
+LEAST_EXPLAINED = 0.25  # Of the variance.
 LEAST_WARMING_C = 3
 
 
@@ -23,10 +24,21 @@ class Check(NamedTuple):
     """Model against measurement. Errors are root mean squares."""
 
     measured: Floats
-    model: Floats
-    fitted_error: float
-    held_out_error: float
-    guess_error: float  # Held out, of always guessing the fitted part's mean.
+    fitted: Floats  # By the fit to the whole log.
+    held_out: Floats  # Each part by a fit that did not see it.
+
+    @property
+    def fitted_error(self) -> float:
+        return _rms(self.fitted - self.measured)
+
+    @property
+    def held_out_error(self) -> float:
+        return _rms(self.held_out - self.measured)
+
+    @property
+    def guess_error(self) -> float:
+        """Of always guessing the mean."""
+        return float(np.nanstd(self.measured))
 
 
 @dataclass(frozen=True)
@@ -34,11 +46,14 @@ class Calibration:
     gpu: Gpu
     time_s: Floats
     until_s: Floats
-    split: int  # The first sample that the fit did not see.
     power: Check
-    energy_error: float  # Held out: the model's energy over the measured, less 1.
     temperature: Check | None
     notes: list[str]
+
+    @property
+    def borders_s(self) -> Floats:
+        """Where one part ends and the next begins."""
+        return self.time_s[1:][np.diff(_parts(len(self.time_s))) > 0]
 
 
 def likeliest(log: Telemetry) -> int:
@@ -48,86 +63,110 @@ def likeliest(log: Telemetry) -> int:
 
 
 def calibrate(log: Telemetry, number: int) -> Calibration:
-    gpu, notes = log.gpus[number], []
-    for metric, field in (("power", "power.draw"), ("util", "utilization.gpu")):
+    gpu = log.gpus[number]
+    for metric in ("power", "util"):
         if metric not in gpu.readings:
-            what = METRICS[metric].title.lower()
-            raise InputError(f"This GPU has no {what} readings. Record a log with nvidia-smi's {field}.")
+            raise InputError(f"This GPU has no {METRICS[metric].title.lower()} readings.")
     load, watts = values(gpu, "util") / 100, values(gpu, "power")
     rows = np.flatnonzero(~np.isnan(load + watts))
     if len(rows) < LEAST_SAMPLES:
         raise InputError(
             f"A fit needs {LEAST_SAMPLES} samples with utilisation and power, and this GPU has {len(rows)}."
         )
-    if len(rows) > MOST_SAMPLES:
-        rows = rows[-MOST_SAMPLES:]
-        notes.append(f"Only the last {MOST_SAMPLES:,} samples are used.")
+    notes = [f"Only the last {MOST_SAMPLES:,} samples are used."] * (len(rows) > MOST_SAMPLES)
+    rows = rows[-MOST_SAMPLES:]
     times, load, watts = np.array(gpu.time_s, dtype=np.float64)[rows], load[rows], watts[rows]
-    until, split = lasting(times, 1), round(len(rows) * FITTED_SHARE)
-    idle, peak = _fit_power(load[:split], watts[:split])
-    power = _check(watts, idle + (peak - idle) * load, split)
-    if np.ptp(load[split:]) * 100 < LEAST_SPREAD:
-        notes.append("Utilisation hardly varies in the held-out part, so its error speaks for one load only.")
-    if load[:split].min() > 0.1 or load[:split].max() < 0.9:
-        low, high = load[:split].min(), load[:split].max()
-        notes.append(f"The fit saw {low:.0%} to {high:.0%} utilisation; beyond that, power is extrapolated.")
-    heat = _Heat(times, until, values(gpu, "temp")[rows])
+    idle, peak = _fit_power(load, watts)
+    notes += _doubts(load, watts, idle, peak)
+
+    def power_from(seen: Flags) -> Floats:
+        low, high = _line(load[seen], watts[seen])
+        return low + (high - low) * load
+
+    power = Check(watts, idle + (peak - idle) * load, _held_out(len(rows), power_from))
+    until = lasting(times, 1)
+    heat = _Heat(times, until, watts, values(gpu, "temp")[rows])
+    thermal: tuple[float, ...]
     try:
         if not log.timed:
             raise InputError("the log has no times (dmon prints them with -o DT)")
-        thermal = heat.fit(watts, split)
+        thermal = heat.fit()
     except InputError as error:
         notes.append(f"The thermal figures are not fitted, so a site assumes them: {error}.")
-        thermal, temperature = {}, None
+        thermal, temperature = (), None
     else:
-        # As in a simulation, nothing but utilisation goes in.
-        temperature = _check(heat.celsius, heat.model(power.model, **thermal), split)
-    seconds = (until - times)[split:]
-    energy, measured = (float(each[split:] @ seconds) for each in (power.model, watts))
-    fitted = Gpu(1, gpu.model, _memory(gpu), idle, peak, **thermal)
-    return Calibration(fitted, times, until, split, power, energy / (measured or 1) - 1, temperature, notes)
-
-
-def _memory(gpu: GpuLog) -> float | None:
-    return max(filter(None, gpu.readings.get("mem", ())), default=None)
+        # As in a simulation, the model's own power goes in, and not the measured.
+        tried = _held_out(len(rows), lambda seen: heat.model(power_from(seen), *heat.search(seen)))
+        temperature = Check(heat.celsius, heat.model(power.fitted, *thermal), tried)
+    memory = max(filter(None, gpu.readings.get("mem", ())), default=None)
+    return Calibration(
+        Gpu(1, gpu.model, memory, idle, peak, *thermal), times, until, power, temperature, notes
+    )
 
 
 def _rms(errors: Floats) -> float:
     return float(np.sqrt(np.nanmean(errors**2)))
 
 
-def _check(measured: Floats, model: Floats, split: int) -> Check:
-    errors, guess = model - measured, np.nanmean(measured[:split])
-    return Check(measured, model, _rms(errors[:split]), _rms(errors[split:]), _rms(measured[split:] - guess))
+def _explains(model: Floats, measured: Floats) -> bool:
+    return bool(_rms(model - measured) ** 2 < (1 - LEAST_EXPLAINED) * np.nanvar(measured))
+
+
+def _parts(count: int) -> Floats:
+    return np.floor(np.arange(count) * PARTS / count)
+
+
+def _held_out(count: int, model_from: Callable[[Flags], Floats]) -> Floats:
+    parts = _parts(count)
+    return np.concatenate([model_from(parts != part)[parts == part] for part in range(PARTS)])
+
+
+def _line(load: Floats, watts: Floats) -> tuple[float, float]:
+    """Idle and peak power by least squares. Under one steady load, the line is flat."""
+    spread = load - load.mean()
+    swing = spread @ watts / (spread @ spread) if np.ptp(load) else 0
+    idle = watts.mean() - swing * load.mean()
+    return round(float(idle), 1), round(float(idle + swing), 1)
 
 
 def _fit_power(load: Floats, watts: Floats) -> tuple[float, float]:
     low, high = np.sort(load)[[4, -5]] * 100
     if high - low < LEAST_SPREAD:
         raise InputError(
-            f"In the first {FITTED_SHARE:.0%} of the log, utilisation stays within about "
-            f"{low:.0f}% to {high:.0f}%, so idle and peak power cannot be told apart. "
-            "Record the GPU both idle and busy."
+            f"Utilisation stays within about {low:.0f}% to {high:.0f}%, "
+            "so idle and peak power cannot be told apart."
         )
-    swing, idle = np.polyfit(load, watts, 1)
-    if (
-        swing <= 0
-        or idle < 0
-        or _rms(idle + swing * load - watts) ** 2 >= (1 - LEAST_EXPLAINED) * watts.var()
-    ):
+    idle, peak = _line(load, watts)
+    if not 0 <= idle < peak or not _explains(idle + (peak - idle) * load, watts):
         raise InputError(
             "Power does not rise in line with utilisation in this log, so the model would mislead. "
-            "Record one GPU under one kind of work, with steady stretches of idle and of load."
+            "Record one GPU under one kind of work."
         )
-    return round(float(idle), 1), round(float(idle + swing), 1)
+    return idle, peak
+
+
+def _doubts(load: Floats, watts: Floats, idle: float, peak: float) -> list[str]:
+    notes = []
+    if load.min() > 0.1 or load.max() < 0.9:
+        notes.append(
+            f"The log has {load.min():.0%} to {load.max():.0%} utilisation; the rest is extrapolated."
+        )
+    resting = watts[load <= 0.05]
+    if len(resting) and abs(idle - (rest := float(np.median(resting)))) > 0.1 * (peak - idle):
+        notes.append(
+            f"At rest this GPU mostly drew {rest:.0f} W, but the best straight line starts at {idle:.0f} W. "
+            f"For a site whose GPUs are often unused, set the idle power to {rest:.0f} W in the site editor."
+        )
+    return notes
 
 
 class _Heat:
     """The model runs freely from the first reading, and from the first after each gap in the log."""
 
-    def __init__(self, times: Floats, until: Floats, celsius: Floats) -> None:
-        self.celsius, self._seconds = celsius, np.diff(times, prepend=times[0])
+    def __init__(self, times: Floats, until: Floats, watts: Floats, celsius: Floats) -> None:
+        self.celsius, self._watts, self._seconds = celsius, watts, np.diff(times, prepend=times[0])
         self._known = known = ~np.isnan(celsius)
+        self._lags = float(np.median(self._seconds[1:])) / 2, float(times[-1] - times[0])
         stretch = np.cumsum(np.append(0, until[:-1] < times[1:]))
         self._opens = np.zeros(len(times), dtype=bool)
         self._opens[np.flatnonzero(known)[np.diff(stretch[known], prepend=-1) > 0]] = True
@@ -144,37 +183,40 @@ class _Heat:
         start, base, slope = self._terms(watts, lag_s)
         return np.where(self._opens.cumsum() > 0, start + base_c * base + c_per_w * slope, np.nan)
 
-    def fit(self, watts: Floats, split: int) -> dict[str, float]:
-        seen = np.flatnonzero(self._known[:split])
-        if len(seen) < LEAST_SAMPLES * FITTED_SHARE or not self._known[split:].any():
-            raise InputError("the log has too few temperature readings (nvidia-smi's temperature.gpu)")
-        if np.ptp(self.celsius[seen]) < LEAST_WARMING_C:
-            raise InputError(f"the temperature moves by less than {LEAST_WARMING_C} °C")
+    def search(self, seen: Flags) -> tuple[float, float, float]:
+        """For a given lag the rest is linear, so only the lag is searched, on ever finer grids."""
+        seen = seen & self._known
 
         def solve(lag_s: float) -> tuple[float, float, float]:
-            start, *terms = (term[seen] for term in self._terms(watts, lag_s))
+            start, *terms = (term[seen] for term in self._terms(self._watts, lag_s))
             matrix, wanted = np.column_stack(terms), self.celsius[seen] - start
             base, slope = solution = np.linalg.lstsq(matrix, wanted)[0]
-            return _rms(matrix @ solution - wanted), float(base), float(slope)
+            return float(np.sum((matrix @ solution - wanted) ** 2)), float(base), float(slope)
 
-        # For a given lag the rest is linear, so only the lag is searched, on ever finer grids.
-        low, high = float(np.median(self._seconds[1:split])) / 2, float(self._seconds[:split].sum())
-        for stage, points in enumerate((20, 7, 7, 7)):
+        low, high = self._lags
+        for points in (14, 7, 7, 7):
             lags = np.geomspace(low, high, points)
-            best = int(np.argmin([solve(lag)[0] for lag in lags]))
-            if not stage and best in (0, points - 1):
-                raise InputError(
-                    "the log is too short to show the lag" if best else "samples are too far apart"
-                )
+            solved = [solve(lag) for lag in lags]
+            best = solved.index(min(solved))
             low, high = lags[max(best - 1, 0)], lags[min(best + 1, points - 1)]
-        error, base, slope = solve(lags[best])
-        if (
-            not (0 < slope < 100 and -100 < base < 200)
-            or error**2 >= (1 - LEAST_EXPLAINED) * self.celsius[seen].var()
-        ):
-            raise InputError("the temperature does not follow the power")
-        return {
-            "base_c": round(base, 1),
-            "c_per_w": float(f"{slope:.3g}"),
-            "lag_s": float(f"{lags[best]:.3g}"),
-        }
+        return solved[best][1], solved[best][2], float(lags[best])
+
+    def fit(self) -> tuple[float, ...]:
+        """base_c, c_per_w and lag_s."""
+        readings = self.celsius[self._known]
+        if len(readings) < max(LEAST_SAMPLES, len(self.celsius) / 2):
+            raise InputError("the log has too few temperature readings")
+        if np.ptp(readings) < LEAST_WARMING_C:
+            raise InputError(f"the temperature moves by less than {LEAST_WARMING_C} °C")
+        base, slope, lag = self.search(self._known)
+        if lag <= self._lags[0] * 1.01:
+            raise InputError("the samples are too far apart to show the lag")
+        if lag >= self._lags[1] / 1.01:
+            raise InputError("the log is too short to show the lag")
+        # A GPU that only ever warms up is fitted as well by a drift that has nothing to do with power.
+        follows = slope * np.ptp(self._watts) >= np.ptp(readings) / 3 and slope < 100 and -100 < base < 200
+        if not follows or not _explains(self.model(self._watts, base, slope, lag), self.celsius):
+            raise InputError(
+                "the temperature does not follow the power; let the GPU both warm up and cool down"
+            )
+        return round(base, 1), float(f"{slope:.3g}"), float(f"{lag:.3g}")

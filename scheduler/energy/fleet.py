@@ -1,6 +1,7 @@
 """GPU metrics over time, simulated or measured, and their reduction to the cells of a chart or a table."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,7 +47,13 @@ class Fleet(ABC):
         return len(self.host)
 
     def name(self, gpu: int) -> str:
-        return f"{self.hosts[self.host[gpu]]} gpu{self.unit[gpu]}".lstrip()
+        return f"{self._labels[self.host[gpu]]} gpu{self.unit[gpu]}".lstrip()
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        """Without their domain, unless that tells them apart."""
+        short = [host if host[-1:].isdigit() else host.partition(".")[0] for host in self.hosts]
+        return short if len(set(short)) == len(short) else self.hosts
 
     def cells(self, metric: str, edges: Floats, rows: Ints | None = None) -> Cells:
         """`rows` gives each GPU's row, or -1 to leave it out. Without it, each has its own."""

@@ -39,12 +39,17 @@ class Simulated(Fleet):
 
     def curve(self, metric: str) -> Curve:
         if metric not in self._curves:
-            self._curves[metric] = self._errors() if metric == "ecc1err" else self._steps.curve(metric)
+            self._curves[metric] = (
+                self._ecc(metric) if metric.startswith("ecc") else self._steps.curve(metric)
+            )
         return self._curves[metric]
 
-    def _errors(self) -> Curve:
-        """A running count from a Poisson process, whose errors show in the middle of their slot."""
+    def _ecc(self, metric: str) -> Curve:
+        """ECC is on and corrects every error. Those come from a Poisson process, and show in mid-slot."""
         start, end = self.span
+        if metric != "ecc1err" or not self._settings.ecc_rate:
+            ones = np.ones(len(self))
+            return Curve(np.arange(len(self)), start * ones, end * ones, ones * (metric == "ecc"))
         slots = int(np.clip(_ECC_DRAWS // max(len(self), 1), 1, _ECC_SLOTS))
         width = (end - start) / slots
         random = np.random.default_rng(self._settings.seed)
@@ -112,8 +117,7 @@ class _Steps:
                 return self._figure("memory_mb") * self._total(holds.memory)
             case "power":
                 return self._on * self._figure("idle_w") + self._total(holds.extra_w)
-        # ECC is on, and no error is beyond its correction.
-        return np.full(len(self._start), {"ecc": 1.0, "ecc2err": 0.0}[metric])
+        raise KeyError(metric)
 
 
 def recurrence(keep: Floats, add: Floats) -> Floats:

@@ -21,30 +21,26 @@ def _against(fit: Calibration, check: Check, unit: str, view: View) -> Figure:
     window, theme = view.within((fit.time_s[0], fit.until_s[-1]), 2), style.theme(view)
     readings: list[series.Reading] = []
     traces = []
-    for name, values, colour in (
-        ("Measured", check.measured, style.BLUE),
-        ("Model", check.model, style.ORANGE),
+    for name, values, colour, width in (
+        ("Measured", check.measured, style.BLUE, 2),
+        ("Fit to the whole log", check.fitted, theme.muted, 1),
+        ("Held out", check.held_out, style.ORANGE, 1.5),
     ):
         known = ~np.isnan(values)
         curve = Curve(np.zeros(known.sum(), np.int64), fit.time_s[known], fit.until_s[known], values[known])
         mean = reduced(curve, window.edges, np.zeros(1, np.int64)).mean[0]
-        traces.append(gpus.gapped(name, window, mean, colour))
+        traces.append(gpus.gapped(name, window, mean, colour, width))
         readings.append((name, mean, f"{{:,.1f}} {unit}".format))
     traces.append(series.hover(window, readings))
     scale = "tozero" if unit == "W" else "normal"
     figure = series.chart(view, window, 200, traces, ticksuffix=f" {unit}", rangemode=scale)
-    held_out = {
-        "type": "rect",
-        "x0": max(float(fit.time_s[fit.split]), window.start_s),
-        "x1": window.end_s,
+    border = {
+        "type": "line",
         "yref": "paper",
         "y0": 0,
         "y1": 1,
-        "layer": "below",
-        "fillcolor": style.NEUTRAL + "30",
-        "line": {"width": 0},
-        "label": {"text": "Held out", "textposition": "bottom left", "font": {"color": theme.ink}},
+        "line": {"color": theme.muted, "width": 1, "dash": "dot"},
     }
-    figure["layout"]["shapes"] = [held_out] if fit.time_s[fit.split] < window.end_s else []
+    figure["layout"]["shapes"] = [border | {"x0": time, "x1": time} for time in fit.borders_s.tolist()]
     figure["layout"]["meta"] = {"period": style.period(window)}
     return figure

@@ -36,15 +36,17 @@ Builder = Callable[[Fleet, Span, View], Figure]
 simulated = per_result(Simulated)
 
 
-def builders(metrics: list[str]) -> dict[str, Builder]:
-    lines = {f"gpu_{metric}": partial(gpu_lines, metric=metric) for metric in LINES if metric in metrics}
+def builders(fleet: Fleet) -> dict[str, Builder]:
+    """An error count that stays at 0 gets no lines."""
+    shown = [
+        m for m in LINES if m in fleet.metrics and (not METRICS[m].counts or fleet.curve(m).target.any())
+    ]
+    lines = {f"gpu_{metric}": partial(gpu_lines, metric=metric) for metric in shown}
     return {"gpu_map": gpu_map, **lines}
 
 
 def run_builders(result: Result) -> dict[str, Callable[[Result, View], Figure]]:
-    never = {"ecc2err"} if result.settings.ecc_rate else {"ecc1err", "ecc2err"}
-    found = builders([metric for metric in METRICS if metric not in never])
-    return {name: partial(_of_run, build) for name, build in found.items()}
+    return {name: partial(_of_run, build) for name, build in builders(simulated(result)).items()}
 
 
 def _of_run(build: Builder, result: Result, view: View) -> Figure:
@@ -100,21 +102,21 @@ def gpu_lines(fleet: Fleet, span: Span, view: View, metric: str) -> Figure:
         lines[METRICS[ceiling].title] = fleet.cells(ceiling, window.edges, rows).mean[0]
     elif not np.allclose(highest, mean, equal_nan=True):
         lines["Highest"] = highest
-    return lines_chart(
-        view, window, {name: each * factor for name, each in lines.items()}, unit, LINES[metric]
-    )
+    return _chart(view, window, {name: each * factor for name, each in lines.items()}, unit, LINES[metric])
 
 
-def lines_chart(view: View, window: Window, lines: dict[str, Floats], unit: str, colour: str) -> Figure:
-    """The first is filled, and the others grey."""
+def _chart(view: View, window: Window, lines: dict[str, Floats], unit: str, colour: str) -> Figure:
+    """The first is in colour, and the others are grey."""
     (name, values), *others = lines.items()
-    traces = [_area(window, values, colour), gapped(name, window, values, colour)]
-    traces += [gapped(name, window, values, style.NEUTRAL, 1) for name, values in others]
+    traces = [gapped(name, window, values, style.NEUTRAL, 1) for name, values in others]
+    traces += [_area(window, values, colour)] * (unit != "°C")  # 0 °C is nothing special.
+    traces.append(gapped(name, window, values, colour) | {"legendrank": 1})
     suffix = unit if unit in ("%", "") else f" {unit}"
     show = f"{{:,.1f}}{suffix}".format
     traces.append(series.hover(window, [(name, values, show) for name, values in lines.items()]))
     flat = not any(np.nan_to_num(values).any() for values in lines.values())
-    scale = {"range": [0, 100 if unit == "%" else 1]} if flat else {}
+    scale: dict[str, object] = {"range": [0, 100 if unit == "%" else 1]} if flat else {}
+    scale["rangemode"] = "normal" if unit == "°C" else "tozero"
     figure = series.chart(view, window, 84, traces, ticksuffix=suffix, nticks=4, **scale)
     figure["layout"]["meta"] = {"period": style.period(window)}
     return figure

@@ -24,13 +24,20 @@ def test_known_parameters_are_recovered(idle, peak, base, slope, lag):
     assert found.temperature.held_out_error == pytest.approx(12**-0.5, abs=0.1)
 
 
-def test_the_fit_does_not_see_the_part_that_it_is_tried_on():
+def test_a_part_is_predicted_by_a_fit_that_did_not_see_it():
     rows = synthetic().splitlines(keepends=True)
     hungrier = synthetic(idle=110, peak=370).splitlines(keepends=True)
-    found = fit("".join(rows[:841] + hungrier[841:]))
-    assert found.gpu == fit("".join(rows)).gpu
-    assert found.power.held_out_error == pytest.approx(50, abs=1)
-    assert found.energy_error < -0.15
+    power = fit("".join(rows[:961] + hungrier[961:])).power
+    assert (power.measured - power.held_out)[960:].mean() == pytest.approx(50, abs=1)
+    assert power.held_out_error > power.fitted_error
+
+
+def test_a_line_that_misses_the_draw_at_rest_is_pointed_out():
+    log = read(synthetic()).model
+    [gpu] = log.gpus
+    watts = tuple(270 + util / 4 if util else 30 for util in gpu.readings["util"])
+    bent = replace(gpu, readings={"util": gpu.readings["util"], "power": watts})
+    assert "mostly drew 30 W" in calibrate(replace(log, gpus=(bent,)), 0).notes[0]
 
 
 def test_a_gap_in_the_log_does_not_bend_the_thermal_fit():

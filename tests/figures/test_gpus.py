@@ -30,7 +30,9 @@ def test_any_gpu_or_node_of_a_large_fleet_can_be_picked():
 
 
 def test_ecc_errors_have_a_chart_only_with_a_rate():
-    assert ["gpu_ecc1err" in figures(run([job(1)], hosts(1, gpus=1), ecc_rate=rate)) for rate in (0, 1)] == [
+    assert [
+        "gpu_ecc1err" in figures(run([job(1)], hosts(1, gpus=1), ecc_rate=rate)) for rate in (0, 1e5)
+    ] == [
         False,
         True,
     ]
@@ -38,7 +40,7 @@ def test_ecc_errors_have_a_chart_only_with_a_rate():
 
 def test_a_log_opens_in_the_same_charts_with_its_gaps():
     fleet = Measured(Telemetry((GpuLog((0, 1, 2), {"power": (100, None, 300)}, "<b>n1"),)))
-    built = {name: build(fleet, fleet.span, View()) for name, build in gpus.builders(fleet.metrics).items()}
+    built = {name: build(fleet, fleet.span, View()) for name, build in gpus.builders(fleet).items()}
     assert list(built) == ["gpu_map", "gpu_power"]
     assert all(go.Figure(figure).data for figure in built.values())
     line, heat = built["gpu_power"]["data"][1]["y"], built["gpu_map"]["data"][0]
