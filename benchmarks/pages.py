@@ -35,12 +35,11 @@ def drawn(page: Page) -> None:
 def upload(page: Page, path: Path) -> None:
     page.goto("/")
     page.locator("input[type=file]").set_input_files(path)
-    page.wait_for_url(lambda url: url.count("/") > 3)
 
 
 def run(page: Page, path: Path) -> None:
     upload(page, path)
-    page.get_by_role("link", name="Run").last.click()
+    page.get_by_role("link", name="Set up a run").click()
     page.get_by_role("button", name="Run", exact=True).click()
     drawn(page)
 

@@ -168,7 +168,13 @@ class Execution:
     def _work(self, run: Run, now: float) -> None:
         job = run.job
         run.since = now
-        if job.run_s is None or run.pstate or job.reference_speed or run.done_s or run.holding.units:
+        if (
+            job.run_s is None
+            or run.pstate
+            or job.reference_speed
+            or run.done_s
+            or (run.holding.units and self._cluster.pace.scales)
+        ):
             pace = self._cluster.pace
             run.stretches, run.killed = pace.stretches(
                 job, run.done_s, run.spent_s, run.holding.cores, self._gpu_slowdown(run), run.pstate

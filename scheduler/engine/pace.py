@@ -65,6 +65,8 @@ class Pace:
 
     def allowance(self, job: Job, left_s: float, pstate: int) -> float:
         """The time to plan for `left_s` of a job's limit."""
+        if not (pstate or self.scales):
+            return left_s
         factor = self.worst(job, pstate)
         if job.reference_speed:
             return ceil(left_s * factor - 1e-9)

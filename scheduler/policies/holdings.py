@@ -35,6 +35,7 @@ class Holdings:
         self.crowded_out: dict[
             Shape, str
         ] = {}  # Shapes that do not fit now, and why, until something changes.
+        self._asked: dict[Shape, list[tuple[Profile, int]]] = {}
         self.now = 0.0
 
     def advance(self, now: float) -> None:
@@ -73,8 +74,10 @@ class Holdings:
             del self.ends[bisect_left(self.ends, slot.end)]
 
     def asked(self, job: Request) -> list[tuple[Profile, int]]:
-        pairs = zip(self.totals, self.siting.shape(job).total, strict=True)
-        return [pair for pair in pairs if pair[1]]
+        shape = self.siting.shape(job)
+        if shape not in self._asked:
+            self._asked[shape] = [pair for pair in zip(self.totals, shape.total, strict=True) if pair[1]]
+        return self._asked[shape]
 
     def counts_last(self, job: Request, start: float, end: float) -> float:
         """Until when, up to `end`, the totals and the user's limits have room for the job."""

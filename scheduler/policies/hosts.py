@@ -7,7 +7,7 @@ from operator import add, le, sub
 from scheduler.engine.clock import NEVER
 from scheduler.engine.masks import ranges
 from scheduler.engine.packing import Placement
-from scheduler.engine.resources import CORES, Hardware, Layout, Offer, Shape, Vector
+from scheduler.engine.resources import CORES, GPUS, MEMORY, Hardware, Layout, Offer, Shape, Vector
 from scheduler.policies.slots import Slot
 
 
@@ -44,13 +44,13 @@ class Timeline:
 class Hosts:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._filling: dict[Slot, tuple[float, float, int]] = {}
+        self._filling: dict[Slot, tuple[float, float, int, int]] = {}
         self._timelines: dict[int, Timeline] = {}
         self._shared = 0
 
     def book(self, slot: Slot) -> None:
-        if slot.filled:
-            self._filling[slot] = slot.start, slot.end, slot.filled
+        if slot.gpus_filled:
+            self._filling[slot] = slot.start, slot.end, slot.filled, slot.gpus_filled
         self._share(slot, taking=True)
 
     def cancel(self, slot: Slot) -> None:
@@ -70,36 +70,37 @@ class Hosts:
                     del self._timelines[node]
                     self._shared ^= 1 << node
 
-    def unfilled(self, nodes: int, start: float, end: float) -> int:
+    def unfilled(self, nodes: int, start: float, end: float, of_gpus: bool) -> int:
         """Those of the nodes that no slot fills at any time in the window."""
         filled = 0
-        for first, last, mask in self._filling.values():
+        for first, last, cores, gpus in self._filling.values():
             if first < end and last > start:
-                filled |= mask
+                filled |= gpus if of_gpus else cores
         return nodes & ~filled
 
     def offers(self, nodes: int, shape: Shape, start: float, end: float) -> Iterator[Offer]:
         """What these unfilled nodes have free throughout the window, in node order."""
         cores, gpus, memory = shape.least
-        for first, stop in ranges(nodes):
-            shared = self._shared >> first & (1 << stop - first) - 1
-            base = first
-            for low, high in ranges(shared):
-                yield from self._layout.empty(first, base + low)
-                first = base + high
-                for node in range(base + low, first):
-                    line = self._timelines[node]
-                    at = bisect_right(line.times, start)
-                    room = line.rooms[at - 1]
-                    if room[1] >= gpus and room[0] >= cores and room[2] >= memory:
-                        if later := line.rooms[at : bisect_left(line.times, end)]:
-                            room = tuple(map(min, room, *later))
-                        yield Offer(node, node + 1, line.hardware, room)
-            yield from self._layout.empty(first, stop)
+        while nodes:
+            lowest = nodes & -nodes
+            node = lowest.bit_length() - 1
+            line = self._timelines.get(node)
+            if line is None:
+                first, stop = next(ranges(nodes & ~self._shared))
+                yield from self._layout.empty(first, stop)
+                nodes = nodes >> stop << stop
+                continue
+            nodes ^= lowest
+            at = bisect_right(line.times, start)
+            room = line.rooms[at - 1]
+            if room[GPUS] >= gpus and room[CORES] >= cores and room[MEMORY] >= memory:
+                if later := line.rooms[at : bisect_left(line.times, end)]:
+                    room = tuple(map(min, room, *later))
+                yield Offer(node, node + 1, line.hardware, room)
 
     def lasts(self, placement: Placement, nodes: int, start: float, end: float) -> float:
         """Until when, up to `end`, there is room for this placement from `start`."""
-        for first, last, mask in self._filling.values():
+        for first, last, mask, _ in self._filling.values():
             if first < end and last > start and mask & nodes:
                 end = max(first, start)
         if nodes & self._shared:

@@ -13,6 +13,7 @@ class Profile:
         self.now = -1.0
         self._times: list[float] = []
         self._changes: list[int] = []
+        self._last_start = -1.0  # From then on the amount only rises.
 
     def advance(self, now: float) -> None:
         self.now = now
@@ -27,6 +28,7 @@ class Profile:
             self._change(end, amount)
             if start > self.now:
                 self._change(start, -amount)
+                self._last_start = max(self._last_start, start)
             else:
                 self.free -= amount
 
@@ -48,7 +50,8 @@ class Profile:
         spare = self.free - amount + (sum(changes[:at]) if at else 0)
         if spare < 0:
             return start
-        for index in range(at, bisect_left(times, end)):
+        stop = bisect_left(times, end) if end <= self._last_start else bisect_right(times, self._last_start)
+        for index in range(at, stop):
             spare += changes[index]
             if spare < 0:
                 return times[index]
@@ -62,7 +65,7 @@ class Profile:
         end = snap(start + length)
         for index in range(at, len(times)):
             time = times[index]
-            if time >= held_from or (spare >= 0 and time >= end):
+            if time >= held_from or (spare >= 0 and (time >= end or time > self._last_start)):
                 break
             if spare < 0 <= spare + changes[index]:
                 start, end = time, snap(time + length)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from scheduler.engine.cluster import ClusterState
-from scheduler.engine.masks import mask_of, nodes_of
+from scheduler.engine.masks import nodes_of
 from scheduler.engine.packing import Placement, pack
 from scheduler.engine.request import Request
-from scheduler.engine.resources import CORES, Shape
+from scheduler.engine.resources import CORES, GPUS, MILLI, Shape
 from scheduler.model.settings import Settings
 from scheduler.policies import placement as orders
 from scheduler.policies.dice import Dice
@@ -18,8 +18,15 @@ from scheduler.policies.slots import Slot
 
 def put(slot: Slot, placement: Placement) -> Slot:
     slot.placement = placement
-    slot.nodes = mask_of(share[:2] for share in placement)
-    slot.filled = mask_of(s[:2] for s in placement if s.held[CORES] == s.hardware.capacity[CORES])
+    slot.nodes = slot.filled = slot.gpus_filled = 0
+    for first, end, hardware, held, _ in placement:
+        nodes = (1 << end) - (1 << first)
+        slot.nodes |= nodes
+        if held[CORES] == hardware.capacity[CORES]:
+            slot.filled |= nodes
+            slot.gpus_filled |= nodes
+        elif held[GPUS] and held[GPUS] == hardware.capacity[GPUS]:
+            slot.gpus_filled |= nodes
     return slot
 
 
@@ -37,7 +44,7 @@ class Siting:
         self._drawn_from = list(nodes_of(nodes)) if settings.placement == "draw" else []
         self.order = orders.by_name(settings, self.layout, self._dice)
         self.thrifty = orders.ranked(self.layout, orders.watts_per_work)
-        self._largest = max(span.node.cores for span in self.layout.inventory.spans) * 1000
+        self._largest = max(span.node.cores for span in self.layout.inventory.spans) * MILLI
         self._on_one_node: dict[Shape, Shape] = {}
 
     def book(self, slot: Slot) -> None:
@@ -71,7 +78,7 @@ class Siting:
         return self._pack(job, order, Hosts(self.layout), nodes & self.shape(job).allowed & self.nodes, 0, 1)
 
     def place(self, job: Request, nodes: int, start: float, end: float, order: Order) -> Placement | None:
-        nodes = self.hosts.unfilled(nodes, start, end)
+        nodes = self.hosts.unfilled(nodes, start, end, of_gpus=self.shape(job).least[GPUS] > 0)
         if nodes.bit_count() * self._largest < job.millicores:
             return None
         return self._pack(job, order, self.hosts, nodes, start, end)

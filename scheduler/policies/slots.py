@@ -32,6 +32,7 @@ class Slot:
     placement: Placement | None = None  # None where cores are only counted.
     nodes: int = 0
     filled: int = 0  # The nodes on which it leaves no core free.
+    gpus_filled: int = 0  # Those on which it leaves no core, or no GPU, free.
     microwatts: int = 0
     ending: Literal["limit", "suspend", "requeue"] = "limit"
     home: Placement | None = None  # Where it resumes from.
