@@ -77,6 +77,11 @@ class Run(Shareable):
         return str(self.site or "its own site")
 
     @property
+    def resized_to(self) -> str:
+        sizes = ((self.resolved.get(f"resize_{noun.lower()}s"), noun) for noun in ("node", "GPU"))
+        return "".join(f"{size:,} {noun}{'s' * (size != 1)}" for size, noun in sizes if size)
+
+    @property
     def took_s(self) -> float | None:
         return (
             (self.finished_at - self.started_at).total_seconds()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dashboard.library.models import NAME_LENGTH
 from dashboard.runs import drafts, lifecycle, setting_specs
 from dashboard.runs.models import Run
+from scheduler.policies import presets
 
 SIZES = ("resize_nodes", "resize_gpus")
 
@@ -22,13 +23,14 @@ def draft(base: Run, changes: Mapping[str, Any]) -> Run:
     if any(size in changes for size in SIZES):
         overrides = {name: value for name, value in overrides.items() if name not in SIZES}
     overrides |= changes
+    policy = overrides.pop("policy", base.policy)
     return Run(
         owner=base.owner,
         workload=base.workload,
         site=base.site,
         nodes=base.nodes,
         tariff=base.tariff,
-        policy=overrides.pop("policy", base.policy),
+        policy=presets.find(str(policy)).name if policy else "",
         overrides=overrides,
     )
 
@@ -84,6 +86,6 @@ def labels(runs: Sequence[Run]) -> list[str]:
         chosen = {"workload", "site", "tariff", "policy"}.union(*(run.overrides for run in runs))
         found = [difference for difference in found if difference.name in chosen]
     return [
-        ", ".join(setting_specs.phrase(name, title, values[index]) for name, title, values in found)
+        " · ".join(setting_specs.phrase(name, title, values[index]) for name, title, values in found)
         for index in range(len(runs))
     ]

@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.utils.text import capfirst
 
 from dashboard.library.models import NAME_LENGTH
-from dashboard.runs import drafts, setting_specs, variants
+from dashboard.runs import drafts, setting_specs
 from dashboard.runs.models import Run
 from dashboard.studies import sweeps, values
 from dashboard.studies.models import Study
@@ -97,11 +97,11 @@ class SweepForm(StudyForm):
             text = typed.get(field, "")
             try:
                 if name in self.axes:
-                    raise InputError("this setting is chosen twice")
+                    raise InputError(f"{self.specs[name].title} is chosen twice")
                 if name in self.specs and not text:
-                    raise InputError("give its values")
+                    raise InputError(f"give the values of {self.specs[name].title}")
                 if text and not name:
-                    raise InputError("choose the setting that these are for")
+                    raise InputError("choose the setting that the values are for")
                 if text:
                     self.places[name] = field
                     self.axes[name] = values.parse(
@@ -131,7 +131,7 @@ class SizingForm(StudyForm):
 
     def start(self) -> Study:
         typed = self.cleaned_data
-        self.places = {"p95_wait_s": "target", "most": "most", **dict.fromkeys(variants.SIZES, "unit")}
+        self.places = {"p95_wait_s": "target", "most": "most"}
         try:
             target_s = units.parse_duration(typed["target"])
         except InputError as error:

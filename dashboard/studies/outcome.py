@@ -10,7 +10,7 @@ from dashboard.runs.models import ACTIVE, Run, State
 from dashboard.studies.axes import SEED, Axes
 from dashboard.studies.models import Kind, Study
 from scheduler.analysis import sizing, sweep
-from scheduler.analysis.measures import MEASURES, Measure
+from scheduler.analysis.measures import MEASURES, STATES, Measure, count
 from scheduler.analysis.sweep import Option, Trial
 from scheduler.model import units
 
@@ -86,12 +86,15 @@ class Outcome:
             at = f" at load {group[0].values['load']:g}" if "load" in self.study.axes else ""
             if len(group) > 1:
                 found = [self._winner(group, key, at) for key in ("mean_wait_s", "energy_j")]
-                sentences += list(filter(None, found)) or [f"No option wins{at}: each leaves work undone."]
+                nobody = f"No option wins{at}: each completes less work than another, or lacks a run."
+                sentences += list(filter(None, found)) or [nobody]
         if short := sum(option.less_work for option in self.options):
             sentences.append(
                 f"{short} of {len(self.options)} options complete{'s' * (short == 1)} less work than another, "
                 "and cannot win."
             )
+        if able := [option for option in self.options if option.may_win]:
+            sentences += _undone(max(able, key=lambda option: option.jobs_done), "Even at best")
         if self.missing and sentences:
             sentences.append(
                 f"This leaves out {len(self.missing)} of {self.total} runs, which have no result."
@@ -113,18 +116,23 @@ class Outcome:
             sentence += f"; {_others(close)} an interval that overlaps"
         return f"{sentence}."
 
+    def _sized(self, size: int) -> str:
+        return self.axes.label({self.study.axes[0]: size})
+
     def _size(self) -> list[str]:
-        axis, target = self.study.axes[0], self.study.question["p95_wait_s"]
+        target, most = self.study.question["p95_wait_s"], self.study.question["most"]
         enough, goal = sizing.smallest(self.sizes, target), units.duration(target)
         if enough is None:
-            most = self.axes.label({axis: self.study.question["most"]})
-            return [f"No size tried, up to {most}, completes the work with 95% of waits under {goal}."]
-        sentences = [
-            f"{self.axes.label({axis: enough})}: {self.verdict(enough)}, within the target of {goal}."
-        ]
+            return [
+                f"No size tried completes the work with 95% of jobs starting within {goal}.",
+                f"With {self._sized(most)}, where the search ends, {self.verdict(most)}.",
+            ]
+        sentences = [f"{self._sized(enough)} will do: {self.verdict(enough)}, within the target of {goal}."]
         if below := [size for size in self.sizes if size < enough]:
-            sentences.append(f"With {self.axes.label({axis: max(below)})}, {self.verdict(max(below))}.")
-        return sentences
+            sentences.append(f"With {self._sized(max(below))}, {self.verdict(max(below))}.")
+        option = self.sizes[enough]
+        assert option
+        return sentences + _undone(option, f"Even with {self._sized(max(self.sizes))}")
 
     def verdict(self, size: int) -> str:
         option = self.sizes[size]
@@ -137,7 +145,7 @@ class Outcome:
     def steps(self) -> list[str]:
         """What a search has found so far."""
         return [
-            f"{self.axes.label({self.study.axes[0]: size})}: {'simulating' if run.active else self.verdict(size)}"
+            f"{self._sized(size)}: {'simulating' if run.active else self.verdict(size)}"
             for size, run in zip(self.sizes, self.runs, strict=True)
         ]
 
@@ -159,6 +167,11 @@ class Outcome:
                 row["meets_target"] = sizing.meets(option, self.study.question["p95_wait_s"])
             rows.append(row)
         return rows
+
+
+def _undone(option: Option, lead: str) -> list[str]:
+    fates = [f"{count(mean)} {state}" for state in STATES[1:] if (mean := option.figures[state].mean)]
+    return [f"{lead}, not all of the {count(option.jobs)} jobs are done: {', '.join(fates)}."] * bool(fates)
 
 
 def _others(number: int) -> str:

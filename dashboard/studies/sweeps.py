@@ -7,6 +7,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.dispatch import receiver
 
 from dashboard.library import store
@@ -52,7 +53,6 @@ def plan(base: Run, axes: Mapping[str, Sequence[Any]]) -> list[Planned]:
 
 def _planned(base: Run, changes: dict[str, Any]) -> Planned:
     run = variants.draft(base, changes)
-    run.policy = presets.find(str(run.policy)).name if run.policy else ""
     run.resolved = drafts.resolve(run, run.overrides).model_dump(mode="json")
     known = run.resolved | run.resolved["options"]
     if unknown := changes.keys() - known.keys():
@@ -118,13 +118,19 @@ def size(
         name=name[:NAME_LENGTH],
     )
     _add(study, [_planned(base, {axis: first})])
+    _advance_all(Study.objects.filter(pk=study.pk))  # At once, past the runs that exist already.
+    study.refresh_from_db()
     return study
 
 
 @receiver(lifecycle.moved_on)
 def advance_searches(**_: Any) -> None:
     """The worker's part: give each search whose runs have ended its next one."""
-    ready = Study.objects.filter(searching=True).exclude(points__run__state__in=ACTIVE)
+    _advance_all(Study.objects.all())
+
+
+def _advance_all(studies: QuerySet[Study]) -> None:
+    ready = studies.filter(searching=True).exclude(points__run__state__in=ACTIVE)
     while key := ready.values_list("pk", flat=True).first():
         with transaction.atomic():
             # The lock makes one of two workers find that the other has moved the search on.

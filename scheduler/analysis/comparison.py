@@ -19,12 +19,10 @@ def work_done(workload: Workload, result: Result) -> float:
 
 
 def job_changes(before: Result, after: Result) -> pl.DataFrame:
-    """A row for each job id in both. Being done counts above any wait, so a rejected job never wins."""
-    columns = ("job_id", "state", "wait_s")
-    jobs = before.jobs.select(
-        "job_id", "user", "cores", "gpus", state_before="state", wait_before_s="wait_s"
-    ).join(
-        after.jobs.select(columns).rename({"state": "state_after", "wait_s": "wait_after_s"}),
+    """A row for each job id that both count. Being done outranks any wait, so a rejected job never wins."""
+    first, second = before.jobs.filter("counted"), after.jobs.filter("counted")
+    jobs = first.select("job_id", "user", "cores", "gpus", state_before="state", wait_before_s="wait_s").join(
+        second.select("job_id", state_after="state", wait_after_s="wait_s"),
         on="job_id",
         maintain_order="left",
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 import numpy as np
+import polars as pl
 
 from scheduler.energy.window import Window
 from scheduler.figures import gantt, series, style
@@ -15,7 +16,17 @@ from scheduler.model.result import Result
 
 Named = Sequence[tuple[str, Result]]
 _DASHES = ("solid", "solid", "solid", "dash", "dash", "dash")
-_WAIT_TICKS = (1, 10, 60, 600, 3600, 6 * 3600, 86_400, 7 * 86_400, 70 * 86_400, 700 * 86_400)
+_WAIT_TICKS = (
+    1,
+    3,
+    10,
+    30,
+    60,
+    180,
+    600,
+    1800,
+    *(3600 * hours for hours in (1, 3, 8, 24, 72, 240, 720, 2400)),
+)
 _MOST_STEPS = 400
 
 
@@ -47,7 +58,7 @@ def schedule(runs: Named, view: View, index: int) -> Figure:
 
 def power(runs: Named, view: View) -> Figure:
     figure = _overlaid(runs, view, "power", "total_w", units.power)
-    top = max(1, *(max(trace["y"]) for trace in figure["data"])) * 1.06
+    top = _highest(figure) * 1.06
     ticks = np.arange(0, top, style.round_step(top / 6)).tolist()
     figure["layout"]["yaxis"] |= {
         "range": [0, top],
@@ -59,9 +70,13 @@ def power(runs: Named, view: View) -> Figure:
 
 def queue(runs: Named, view: View) -> Figure:
     figure = _overlaid(runs, view, "usage", "waiting", lambda jobs: f"{jobs:,.1f}".removesuffix(".0"))
-    top = max(max(trace["y"]) for trace in figure["data"])
+    top = _highest(figure)
     figure["layout"]["yaxis"] |= {"dtick": style.round_step(max(1, top / 5)), "tickformat": ",d"}
     return figure
+
+
+def _highest(figure: Figure) -> float:
+    return float(np.nanmax([1, *(height for trace in figure["data"] for height in trace["y"])]))
 
 
 def _overlaid(runs: Named, view: View, table: str, column: str, show: Callable[[float], str]) -> Figure:
@@ -73,23 +88,31 @@ def _overlaid(runs: Named, view: View, table: str, column: str, show: Callable[[
         shown = _name(index, name, view) + " (mean)" * (peak is not None)
         # The first is the widest, so that it still shows where another lies on it.
         width = 1.2 if peak is not None else 1.5 if index else 2.5
-        traces.append(series.line(shown, edges, steps, style.SERIES[index], width, dash=_DASHES[index]))
-        readings.append((shown, series.resampled(edges, steps, window), show))
-    return series.chart(view, window, 190, [*traces, series.hover(window, readings)])
+        trace = series.line(shown, edges, steps, style.SERIES[index], width, dash=_DASHES[index])
+        # A site does not draw 0 W once its run is over: the line just stops, after its last step.
+        within = (edges[1:] > times[0]) & (edges[:-1] < times[-1])
+        heights = np.where(
+            np.append(within, False), np.append(steps, 0), np.append(np.nan, np.where(within, steps, np.nan))
+        )
+        traces.append(trace | {"y": heights.round(3).tolist()})
+        readings.append((shown, series.resampled(edges, np.where(within, steps, np.nan), window), show))
+    unseen = series.hover(window, readings) | {"y": [0] * window.pixels}
+    return series.chart(view, window, 190, [*traces, unseen])
 
 
 def waits(runs: Named, view: View) -> Figure:
-    """Shares are of all jobs, so the line of a run that rejects some stops short of 100%."""
-    every = [np.sort(result.jobs["wait_s"].drop_nulls().to_numpy()) for _, result in runs]
+    """Shares are of all counted jobs, so the line of a run that rejects some stops short of 100%."""
+    counted = [result.jobs.select(pl.col("wait_s").filter("counted")).to_series() for _, result in runs]
+    every = [np.sort(one.drop_nulls().to_numpy()) for one in counted]
     positive = np.concatenate([one[one > 0] for one in every])
     low = max((tick for tick in _WAIT_TICKS if tick < positive.min(initial=601)), default=1)
     high = float(positive.max(initial=10 * low)) * 1.3
     traces = []
-    for index, ((name, result), sorted_waits) in enumerate(zip(runs, every, strict=True)):
+    for index, ((name, _), sorted_waits) in enumerate(zip(runs, every, strict=True)):
         times = np.unique(np.append(sorted_waits.clip(low), [low, high]))
         if len(times) > _MOST_STEPS:
             times = np.geomspace(low, high, _MOST_STEPS)
-        shares = 100 * np.searchsorted(sorted_waits, times, "right") / max(1, len(result.jobs))
+        shares = 100 * np.searchsorted(sorted_waits, times, "right") / max(1, len(counted[index]))
         shown = _name(index, name, view)
         trace = series.line(
             shown, times, shares[:-1], style.SERIES[index], 1.5 if index else 2.5, dash=_DASHES[index]
@@ -100,16 +123,18 @@ def waits(runs: Named, view: View) -> Figure:
         ]
         traces.append(trace | {"y": shares.tolist(), "hovertext": texts, "hoverinfo": "text"})
     ticks = [tick for tick in _WAIT_TICKS if low <= tick <= high]
+    ticks = ticks[:: math.ceil(len(ticks) * 64 / (view.width - sum(view.margins)))]
     xaxis = style.axis(
         view,
         type="log",
         range=[math.log10(low), math.log10(high)],
         tickvals=ticks,
         ticktext=list(map(units.duration, ticks)),
+        ticklabelstandoff=6,
         title={"text": "Wait", "standoff": 8},
     )
     yaxis = style.axis(view, range=[0, 103], dtick=25, ticksuffix="%", ticklabelstandoff=4)
     left, right = view.margins
-    margin = {"l": left, "r": right, "t": 28, "b": 48}
+    margin = {"l": left, "r": right, "t": 28, "b": 52}
     height = 260 + style.legend_height(view, traces)
     return {"data": traces, "layout": style.layout(view, height, xaxis=xaxis, yaxis=yaxis, margin=margin)}

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from itertools import cycle, product
-from typing import Any, Protocol
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol
 
 from scheduler.analysis import sizing, sweep
 from scheduler.analysis.measures import MEASURES, Measure, count
@@ -13,9 +13,9 @@ from scheduler.figures.style import Figure, Trace
 from scheduler.figures.view import View
 from scheduler.model import units
 
-_LOOKS = list(
-    product(zip(("solid", "dash", "dot"), ("circle", "square", "diamond"), strict=True), style.SERIES)
-)
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
+_DASHES = ("solid", "dash", "dot")
+_MOST_CAPTIONS = 24
 _FLAGGED = "x-thin"
 
 
@@ -25,6 +25,19 @@ class Words(Protocol):
     def text(self, name: str, value: Any) -> str: ...
 
     def label(self, values: Mapping[str, Any]) -> str: ...
+
+
+class _Look(NamedTuple):
+    colour: str
+    symbol: str
+    dash: str = "solid"
+    extra: int = 0  # Pixels of size. Options often tie, and then the first still shows behind the next.
+
+    @classmethod
+    def of(cls, index: int, among: int) -> "_Look":
+        turn, shade = divmod(index, len(style.SERIES))
+        extra = among - 1 - index if among <= 4 else 0
+        return cls(style.SERIES[shade], _SYMBOLS[index % len(_SYMBOLS)], _DASHES[turn % len(_DASHES)], extra)
 
 
 class _Axis:
@@ -60,9 +73,7 @@ def _titled(view: View, title: str, **settings: Any) -> dict[str, Any]:
     return style.axis(view, title=heading, automargin=True, ticklabelstandoff=4, **settings)
 
 
-def _points(
-    options: Sequence[Option], words: Words, axes: Sequence[_Axis], colour: str, symbol: str
-) -> Trace:
+def _points(options: Sequence[Option], words: Words, axes: Sequence[_Axis], look: _Look) -> Trace:
     def text(option: Option) -> str:
         fates = ", ".join(
             f"{count(option.figures[state].mean)} {state}" for state in ("done", "killed", "rejected")
@@ -72,10 +83,10 @@ def _points(
         return f"<b>{style.label(words.label(option.values), 90)}</b><br>{readings}<br>Jobs: {fates}{flag}"
 
     marker = {
-        "color": colour,
-        "size": 9,
-        "symbol": [_FLAGGED if option.less_work else symbol for option in options],
-        "line": {"color": colour, "width": [2 * option.less_work for option in options]},
+        "color": look.colour,
+        "size": 8 + 2 * look.extra,
+        "symbol": [_FLAGGED if option.less_work else look.symbol for option in options],
+        "line": {"color": look.colour, "width": [2 * option.less_work for option in options]},
     }
     hover = {"hovertext": list(map(text, options)), "hoverinfo": "text"}
     return {
@@ -125,15 +136,17 @@ def lines(options: Sequence[Option], words: Words, view: View, along: str, key: 
     numeric = all(type(value) in (int, float) for value in values)
     places = {value: value if numeric else index for index, value in enumerate(values)}
     traces = []
-    for (fixed, group), ((dash, symbol), colour) in zip(_series(options, along.__ne__), cycle(_LOOKS)):
+    groups = _series(options, along.__ne__)
+    for index, (fixed, group) in enumerate(groups):
+        look = _Look.of(index, len(groups))
         group.sort(key=lambda option: places[option.values[along]])
-        trace = _points(group, words, [yaxis], colour, symbol) | yaxis.of(group, "y", colour)
+        trace = _points(group, words, [yaxis], look) | yaxis.of(group, "y", look.colour)
         trace["x"] = [places[option.values[along]] for option in group]
         # Nothing lies between two policies, so a line there only leads the eye.
-        line = {"color": colour, "width": 2 if numeric else 0.7, "dash": dash if numeric else "dot"}
-        traces.append(trace | {"mode": "lines+markers", "line": line})
+        line = {"width": 1.5 + look.extra, "dash": look.dash} if numeric else {"width": 0.7, "dash": "dot"}
+        traces.append(trace | {"mode": "lines+markers", "line": line | {"color": look.colour}})
         if fixed:
-            traces.append(_key(style.label(words.label(fixed), 60), colour, symbol))
+            traces.append(_key(style.label(words.label(fixed), 60), look.colour, look.symbol))
     ticks = {
         "tickvals": list(places.values()),
         "ticktext": [style.label(words.text(along, value), 26) for value in places],
@@ -159,17 +172,29 @@ def pareto(
             "x": xaxis.of(front, "x", ink)["x"],
             "y": yaxis.of(front, "y", ink)["y"],
             "line": {"color": ink, "width": 1, "dash": "dot", "shape": "hv"},
-            "marker": {"symbol": "circle-open", "size": 17, "color": ink},
+            "marker": {"symbol": "circle-open", "size": 21, "color": ink},
             "cliponaxis": False,
             "hoverinfo": "skip",
         }
         traces.append(trace)
     first = next(iter(words.titles))
-    for (fixed, group), ((_, symbol), colour) in zip(_series(options, first.__eq__), cycle(_LOOKS)):
-        places = xaxis.of(group, "x", colour) | yaxis.of(group, "y", colour)
-        traces.append(_points(group, words, [yaxis, xaxis], colour, symbol) | places)
+    groups = _series(options, first.__eq__)
+    for index, (fixed, group) in enumerate(groups):
+        look = _Look.of(index, len(groups))
+        places = xaxis.of(group, "x", look.colour) | yaxis.of(group, "y", look.colour)
+        trace = _points(group, words, [yaxis, xaxis], look) | places
+        if len(group[0].values) == 2 and len(options) <= _MOST_CAPTIONS and not view.narrow:
+            rest = ({name: one.values[name] for name in one.values.keys() - {first}} for one in group)
+            captions = [style.label(words.label(values), 20) for values in rest]
+            trace |= {
+                "mode": "markers+text",
+                "text": captions,
+                "textposition": "top center",
+                "textfont": {"size": 10},
+            }
+        traces.append(trace)
         if fixed:
-            traces.append(_key(style.label(words.label(fixed), 60), colour, symbol))
+            traces.append(_key(style.label(words.label(fixed), 60), look.colour, look.symbol))
     return _figure(
         view, options, traces, xaxis=xaxis.layout(view), yaxis=yaxis.layout(view, rangemode="tozero")
     )
@@ -201,11 +226,11 @@ def search(tried: sizing.Tried, words: Words, view: View, target_s: float) -> Fi
             "text": [str(steps[size]) for size in sizes],
             "textposition": "top center",
         }
-        trace = _points(group, words, [yaxis], colour, symbol) | yaxis.of(group, "y", colour)
+        trace = _points(group, words, [yaxis], _Look(colour, symbol)) | yaxis.of(group, "y", colour)
         traces += [trace | numbered | {"x": sizes}, _key(name, colour, symbol)] * bool(group)
     xaxis = _titled(
         view, next(iter(words.titles.values())), type="log", tickvals=sorted(tried), tickformat=",d"
     )
-    if len(tried) > 1 and min(b / a for a, b in zip(sorted(tried), sorted(tried)[1:], strict=False)) < 1.08:
+    if any(larger < 1.08 * size for size, larger in pairwise(sorted(tried))):
         del xaxis["tickvals"]  # They would run into each other.
     return _figure(view, options, traces, xaxis=xaxis, yaxis=yaxis.layout(view, rangemode="tozero"))

@@ -1,0 +1,79 @@
+import math
+
+import pytest
+
+from scheduler.analysis import sizing, sweep
+from scheduler.analysis.measures import MEASURES
+
+
+def trial(wait=0, energy=0, done=10, work=1.0):
+    figures = {"jobs": 10, "done": done, "mean_wait_s": wait, "p95_wait_s": wait, "energy_j": energy}
+    return sweep.Trial(dict.fromkeys(MEASURES) | figures, work)
+
+
+def options(**trials):
+    return sweep.judged([sweep.Option.of({"policy": name}, [one]) for name, one in trials.items()])
+
+
+def names(found):
+    return [option.values["policy"] for option in found]
+
+
+@pytest.mark.parametrize(("degrees", "t"), [(1, 12.706), (2, 4.303), (4, 2.776), (30, 2.042), (120, 1.980)])
+def test_students_t_is_that_of_the_printed_tables(degrees, t):
+    assert sweep.student_t(degrees) == pytest.approx(t, abs=0.0005)
+
+
+def test_an_interval_is_t_standard_errors_and_equal_runs_have_none():
+    assert sweep.estimate([10, 20, 30]) == pytest.approx((20, 4.3027 * 10 / math.sqrt(3)), abs=0.001)
+    assert sweep.estimate([0.1, 0.1, 0.1]) == (0.1, None)
+    assert sweep.estimate([7]) == (7, None)
+
+
+@pytest.mark.parametrize("shortfall", [{"done": 9}, {"work": 0.9}])
+def test_an_option_that_completes_less_work_is_flagged_and_never_wins(shortfall):
+    group = options(cheat=trial(1, 1, **shortfall), honest=trial(50, 50))
+    assert [option.less_work for option in group] == [True, False]
+    assert names(sweep.best(group, "mean_wait_s")) == ["honest"]
+    assert names(sweep.front(group, "energy_j", "mean_wait_s")) == ["honest"]
+
+
+def test_the_front_keeps_ties_and_drops_what_is_beaten():
+    group = options(a=trial(9, 1), twin=trial(9, 1), beaten=trial(9, 2), b=trial(3, 5), worse=trial(4, 5))
+    assert names(sweep.front(group, "energy_j", "mean_wait_s")) == ["a", "twin", "b"]
+
+
+def test_options_at_different_loads_do_not_compete():
+    found = sweep.judged([sweep.Option.of({"load": load}, [trial(done=10 - load)]) for load in (1, 2)])
+    assert [option.less_work for option in found] == [False, False]
+
+
+def test_overlapping_intervals_are_too_close_to_call():
+    samples = {"a": (10, 12), "near": (13, 15), "far": (100, 101)}
+    group = [sweep.Option.of({"policy": name}, list(map(trial, waits))) for name, waits in samples.items()]
+    assert names(sweep.too_close(group, "mean_wait_s")) == ["near"]
+
+
+def search(outcome, present=10, most=80):
+    trials, tried = {}, {}
+    while size := sizing.next_size(range(1, most + 1), present, tried, 60):
+        assert size not in trials
+        trials[size] = outcome(size)
+        judged = sweep.judged([sweep.Option.of({}, [one]) for one in trials.values()])
+        tried = dict(zip(trials, judged, strict=True))
+    return sizing.smallest(tried, 60), len(tried)
+
+
+def test_the_search_finds_any_threshold_in_few_runs():
+    for least in range(1, 82):
+        found, runs = search(lambda size, least=least: trial(60 if size >= least else 61))
+        assert found == (least if least <= 80 else None)
+        assert runs <= 13
+
+
+def test_short_waits_bought_by_rejecting_a_wide_job_are_no_answer():
+    assert search(lambda size: trial(done=10 if size >= 33 else 9))[0] == 33
+
+
+def test_the_search_looks_just_below_its_answer():
+    assert search(lambda size: trial(0 if size >= 20 or size == 17 else 99))[0] == 17
