@@ -8,6 +8,8 @@ from django.http import HttpRequest
 
 from dashboard.editor.models import Draft
 from dashboard.editor.site.edits import starter
+from dashboard.editor.workload.views import context as workload_context
+from scheduler.editing.difference import difference as workload_difference
 from scheduler.editing.patches import Model
 from scheduler.hardware.difference import difference as site_difference
 from scheduler.model.workload import Workload
@@ -22,7 +24,9 @@ class Editor:
 
 
 EDITORS = {
-    "workload": Editor(blank=lambda: Workload(())),
+    "workload": Editor(
+        "editor/workload/page.html", lambda: Workload(()), workload_context, workload_difference
+    ),
     "site": Editor("editor/site/page.html", blank=starter, difference=site_difference),
     "tariff": Editor(),
 }

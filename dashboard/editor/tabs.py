@@ -68,7 +68,8 @@ def endpoint(
                 place = {"field": error.field, "file": error.file, "line": error.line}
                 answer, status = {"error": error.cause, **place}, pages.UNPROCESSABLE
             answer |= {"state": drafts.state(tab.draft), "notice": " ".join(filter(None, tab.notices))}
-            return HttpResponse(msgspec.json.encode(answer), "application/json", status)
+            # The hook takes rendered templates, whose text is a subclass of str.
+            return HttpResponse(msgspec.json.encode(answer, enc_hook=str.__str__), "application/json", status)
 
         return view
 

@@ -14,6 +14,7 @@ urlpatterns = [
     path("drafts/<key>/rename", views.rename),
     path("drafts/<key>/save", views.save),
     path("drafts/<key>/discard", views.discard, name="discard"),
+    path("drafts/<key>/workload/", include("dashboard.editor.workload.urls")),
     path("drafts/<key>/site/", include("dashboard.editor.site.urls")),
     path("drafts/<key>/source", source.show),
     path("drafts/<key>/source/keep", source.keep),

@@ -54,13 +54,13 @@ class _Canvas:
         return (self.window.end_s - self.window.start_s) / self.window.pixels, self.rows / self.height
 
 
-def gantt(result: Result, view: View) -> Figure:
+def gantt(result: Result, view: View, most_bars: int = MOST_BARS) -> Figure:
     canvas = _Canvas.of(result, view)
-    blocks = visible(result, view, MOST_BARS)
+    blocks = visible(result, view, most_bars)
     colours = colouring(result, view.colour)
     shades = pl.Series(colours.of_job[blocks["job"].fill_null(0).to_numpy()])
     blocks = blocks.with_columns(shade=_IS_RUN.cast(pl.UInt8) * shades)
-    as_bars = len(blocks) <= MOST_BARS
+    as_bars = len(blocks) <= most_bars
     if as_bars:
         traces = _bars(result, view, canvas, blocks, colours)
     else:

@@ -11,6 +11,10 @@ export let state = JSON.parse(document.getElementById("draft-state").textContent
 /** Calls `redraw(answer)` whenever the draft has moved to another step, whichever view or tab moved it. */
 export const onChange = (redraw) => listeners.push(redraw);
 
+/** `choose()` gives further fields for the run form that Run… opens. */
+export let runChoices = async () => ({});
+export const beforeRun = (choose) => (runChoices = choose);
+
 /** Asks without changing anything. A refusal resolves to `{ error, field }`. */
 export async function ask(path, body = {}) {
   try {

@@ -1,6 +1,6 @@
 // The editor's header and tabs. A view's element gets the event "view:shown" when its tab is chosen.
 
-import { fieldError, send, state, toast } from "./draft.js";
+import { fieldError, runChoices, send, state, toast } from "./draft.js";
 import * as source from "./source.js";
 
 const $ = (id) => document.getElementById(id);
@@ -41,6 +41,7 @@ async function save(next) {
   const refused = document.querySelector("main [aria-invalid=true]:not(dialog *)");
   if (answer.error) toast(answer.error, "error");
   else if (refused) toast(`Saved as version ${state.version}, without the field marked in red`, "warning");
+  else if (next === "run") location.assign(`${answer.run}&${new URLSearchParams(await runChoices())}`);
   else if (next) location.assign(answer[next]);
   else toast(`Saved as version ${state.version}. ${answer.notice}`.trim(), answer.notice ? "warning" : "success");
 }

@@ -25,7 +25,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_too_wide(new_page, server, sch
     page.get_by_label("Share link").wait_for()
     found = {"the share dialog": faults(page, "#share")}
     item = page.locator(".summary-line a").first.get_attribute("href").partition("?")[0]
-    for address in ["/", "/runs/", "/runs/new", "/workloads/", "/upload", item, f"{item}source"]:
+    for address in ["/", "/runs/", "/runs/new", "/workloads/", "/upload", item, f"{item}history"]:
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         found[address] = faults(page)

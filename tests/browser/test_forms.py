@@ -30,18 +30,22 @@ def test_a_refused_upload_can_be_mended_then_renamed_found_and_deleted(page):
 def test_the_editor_marks_the_line_of_an_error_and_saves_the_mended_text(page):
     choose(page, "edited.swf", THREE_JOBS)
     page.get_by_role("link", name="edited").click()
-    page.get_by_role("link", name="Edit source").click()
+    page.get_by_role("button", name="Edit", exact=True).click()
+    page.get_by_role("tab", name="Source").click()
+    expect(page.locator(".ace_editor")).to_contain_text("MaxProcs")
     page.locator(".ace_editor").click()
     page.keyboard.press("Control+End")
     page.keyboard.insert_text(THREE_JOBS.splitlines()[-1])  # Job 3 again.
     page.keyboard.press("Control+s")
     expect(page.locator(".ace_gutter-cell.ace_error")).to_contain_text("5")
 
-    page.keyboard.press("Delete")  # The cursor is at the start of the marked line.
+    page.keyboard.press("Home")
+    page.keyboard.press("Delete")
     page.keyboard.type("4")
-    page.get_by_role("button", name="Save as a new version").click()
+    page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Saved as version 2")).to_be_visible()
-    expect(page.locator(".facts")).to_contain_text("Jobs4")
+    page.get_by_role("link", name="History").click()
+    expect(page.locator(".notes")).to_contain_text("Added job 4")
 
 
 def test_the_run_form_follows_the_policy_and_keeps_what_was_typed(page):

@@ -25,7 +25,7 @@ class Tab:
     def model(self):
         return drafts.model(self.draft)
 
-    def send(self, path, **body):
+    def send(self, path, /, **body):
         answer = self.web.post(self.address + path, {"at": self.at, **body}, "application/json").json()
         self.at = answer["state"]["at"]
         return answer

@@ -1,0 +1,81 @@
+"""The sites that a draft can be tried on: its own, the library's, and a sample for those who have none."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+from django.http import HttpRequest
+
+from dashboard.accounts import gate
+from dashboard.editor.tabs import Tab, endpoint
+from dashboard.library import store
+from dashboard.library.models import Kind
+from scheduler import formats, simulation
+from scheduler.editing.fields import FIELDS
+from scheduler.examples import EXAMPLES
+from scheduler.formats import Imported
+from scheduler.model.errors import InputError
+from scheduler.model.site import Site
+from scheduler.model.workload import Workload
+
+OWN, SAMPLE = "own", "sample"
+
+
+class OnSite(msgspec.Struct):
+    site: str
+
+
+@cache
+def _sample() -> Imported:
+    return next(each for each in formats.read(EXAMPLES["gpus"].sources()) if each.kind == Kind.SITE)
+
+
+def stored(request: HttpRequest, kind: Kind) -> dict[str, str]:
+    """The latest version of each item, by its id."""
+    items = gate.items(request).filter(kind=kind).prefetch_related("versions")
+    return {item.latest.pk: item.name for item in items}
+
+
+def choices(request: HttpRequest) -> dict[str, str]:
+    return stored(request, Kind.SITE) | {SAMPLE: f"Sample: {_sample().name}"}
+
+
+def find(tab: Tab, key: str) -> Site:
+    if key in (OWN, SAMPLE):
+        site = tab.model.site if key == OWN else _sample().model
+    else:
+        version = gate.versions(tab.request).filter(pk=key.replace("\0", ""), item__kind=Kind.SITE).first()
+        site = version and store.model(version)
+    if not isinstance(site, Site):
+        raise InputError("that site no longer exists; choose another")
+    return site
+
+
+@endpoint("workload")
+def for_a_run(tab: Tab) -> dict[str, Any]:
+    """The site as the run form names it. The sample joins the library, once."""
+    if (key := tab.body(OnSite).site) != SAMPLE:
+        return {"site": key}
+    known = gate.versions(tab.request).filter(digest=store.digest(_sample()), item__listed=True).first()
+    return {"site": (known or store.add(gate.user(tab.request), [_sample()])[0]).pk}
+
+
+def checked_settings(workload: Workload, typed: dict[str, Any]) -> dict[str, Any]:
+    """Each value with its proper type. Those whose text is unchanged stay exactly as they were."""
+    show = FIELDS["settings"].text
+    new = {
+        key: value
+        for key, value in typed.items()
+        if show({key: workload.settings.get(key, "?")}) != show({key: value})
+    }
+    policy = new.pop("policy", None) or typed.get("policy")
+    resolved = simulation.resolve(
+        Workload(()), None, policy, {key: value or "" for key, value in new.items()}
+    )
+    values = resolved.model_dump(mode="json")
+    if unknown := [key for key in new if key not in values]:
+        raise InputError(f"write {unknown[0]} as the run form's settings are named, in lower case with _")
+    proper = {
+        key: values[key] if isinstance(values[key], str | float | int | None) else new[key] for key in new
+    }
+    return {key: (proper | {"policy": policy}).get(key, workload.settings.get(key)) for key in typed}

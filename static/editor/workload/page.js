@@ -1,0 +1,42 @@
+// Small things that the views have in common.
+
+export const $ = (id) => document.getElementById(id);
+export const announce = (name) => document.dispatchEvent(new Event(name));
+export const on = (name, act) => document.addEventListener(name, act);
+export const counted = (jobs) => `${jobs.toLocaleString("en")} job${jobs === 1 ? "" : "s"}`;
+
+export function element(tag, className = "", ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+export const fact = (label, ...value) => element("div", "", element("dt", "", label), element("dd", "", ...value));
+
+/** One run of `work` at a time. Calls that come meanwhile become one more run, and make `stale()` true. */
+export function latest(busy, work) {
+  let running, again;
+  const loop = async () => {
+    busy.ariaBusy = true;
+    try {
+      do {
+        again = false;
+        await work(() => again);
+      } while (again);
+    } finally {
+      running = null;
+      busy.ariaBusy = false;
+    }
+  };
+  return () => {
+    again = true;
+    return (running ??= Promise.resolve().then(loop));
+  };
+}
+
+/** A choice that this browser keeps for this draft. */
+export function kept(name) {
+  const key = `${$("draft").dataset.url}${name}`;
+  return { get: () => JSON.parse(sessionStorage.getItem(key)), set: (value) => sessionStorage.setItem(key, JSON.stringify(value)) };
+}

@@ -1,0 +1,79 @@
+// The schedule and power that the engine gives for the draft, and how the last change moved its figures.
+
+import { ask, beforeRun, onChange, sentence, state } from "../draft.js";
+import { axis, show } from "./axis.js";
+import { select } from "./jobs.js";
+import { $, element, fact, kept, latest, on } from "./page.js";
+import { dark, plot } from "./plots.js";
+import { site } from "./site.js";
+import { scene } from "./timeline.js";
+
+const RETRY_MS = 500;
+const memory = kept("policy");
+let last = {}; // What was simulated last, its figures, and those of the one before.
+let widens = !axis.known; // Whether the window should grow to hold the schedule.
+let settling;
+
+function note(text, offersRun) {
+  $("preview-note").hidden = !text;
+  $("preview-result").hidden = Boolean(text);
+  $("preview-note").firstElementChild.textContent = text;
+  $("preview-note").lastElementChild.hidden = !offersRun;
+}
+
+function showFacts({ facts, trouble, policy }) {
+  const badge = (change) => (change ? [" ", element("span", `badge ${change[0] === "+" ? "warning" : "ok"}`, change)] : []);
+  $("preview-facts").replaceChildren(...facts.map(({ label, value, change }) => fact(label, value, ...badge(change))));
+  $("preview-trouble").replaceChildren(...trouble.map((text) => element("li", "", text)));
+  $("preview-trouble").hidden = !trouble.length;
+  const [automatic, ...named] = $("policy").options;
+  if (automatic.selected) automatic.text = `Automatic: ${named.find(({ value }) => value === policy)?.text ?? policy}`;
+}
+
+const refresh = latest($("preview"), async (stale) => {
+  if ($("timeline").hidden || !axis.known) return;
+  const asked = { site: await site(), policy: $("policy").value };
+  const key = JSON.stringify([state.at, asked]);
+  const before = key === last.key ? last.before : last.values;
+  const { start, end, width } = axis;
+  const answer = await ask("workload/preview", { ...asked, before, view: { start, end, width, dark: dark.matches } });
+  if (answer.busy) return new Promise((later) => setTimeout(later, RETRY_MS)).then(() => void refresh());
+  if (stale()) return;
+  last = { key, before, values: answer.values };
+  if (answer.empty) return note("Add a job, and its schedule and power appear here.");
+  if (answer.bound) return note(answer.bound, true);
+  if (answer.error) return note(sentence(answer.error));
+  const grows = widens && answer.end > end && scene.inside === scene.total;
+  widens = false;
+  note("");
+  showFacts(answer);
+  if (grows) {
+    show(start, start + 1.05 * (answer.end - start));
+    return void refresh();
+  }
+  await plot("preview", ["gantt", "power"], answer.figures, width);
+  $("preview-gantt").removeAllListeners("plotly_click");
+  $("preview-gantt").on("plotly_click", ({ points: [point] }) => point?.customdata && select([point.customdata]));
+  $("preview").dataset.step = JSON.parse(key)[0];
+});
+
+$("policy").value = memory.get() ?? "";
+$("policy").onchange = () => {
+  memory.set($("policy").value);
+  refresh();
+};
+$("zoom-all").onclick = () => {
+  widens = true;
+  show(...scene.whole);
+};
+on("axis:fit", () => (widens = true));
+on("axis:moved", () => {
+  $("preview").ariaBusy = true;
+  clearTimeout(settling);
+  settling = setTimeout(refresh, 120);
+});
+on("site:chosen", refresh);
+onChange((answer) => answer.fit || refresh());
+dark.addEventListener("change", refresh);
+$("timeline").addEventListener("view:shown", refresh);
+beforeRun(async () => ({ site: (await ask("workload/run-site", { site: await site() })).site ?? "", policy: $("policy").value }));
