@@ -34,9 +34,7 @@ FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path
 @click.option("--repeat", type=click.IntRange(1), default=3, help="Each figure is the median of this many.")
 def main(suites: tuple[str, ...], repeat: int, **given: Any) -> None:
     memory = psutil.virtual_memory().total / 2**30
-    click.echo(
-        f"{psutil.cpu_count()} CPUs, {memory:.0f} GB, {platform.machine()}, Python {platform.python_version()}"
-    )
+    click.echo(f"{psutil.cpu_count()} CPUs, {memory:.0f} GB, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), repeat, given)
         for name in suites or SUITES:

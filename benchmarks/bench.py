@@ -67,7 +67,7 @@ class Bench:
         click.echo(f"  {what:<64} {value:>8.2f} {unit:<6}{verdict}")
 
     def relative(self, what: str, cost: Cost, most: float, base: Cost | None = None) -> None:
-        """A command's CPU time, and its target as a multiple of another's: by default, the log under `easy`."""
+        """A command's CPU time as a multiple of another's: by default, that of the log under `easy`."""
         self.report(
             f"{what}: {cost.cpu_s:.2f} CPU s", cost.cpu_s / (base or self.yardstick).cpu_s, "times", most
         )

@@ -3,6 +3,8 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
@@ -12,7 +14,8 @@ from benchmarks.bench import Bench
 from scheduler.examples import EXAMPLES
 from tests.processes import Server, program
 
-DRAWN = """() => document.querySelector("[data-figure=gantt].js-plotly-plot") && !document.querySelector("[aria-busy=true]")"""
+DRAWN = """() => document.querySelector("[data-figure=gantt].js-plotly-plot")
+    && !document.querySelector("[aria-busy=true]")"""
 
 
 @contextmanager
@@ -30,6 +33,11 @@ def browsing(bench: Bench) -> Iterator[Page]:
 
 def drawn(page: Page) -> None:
     page.wait_for_function(DRAWN)
+
+
+def fetch(page: Page, figure: str, widths: Iterator[int]) -> None:
+    """At a new width each time, so that nothing comes from a cache."""
+    assert page.request.get(f"{page.url}figures/{figure}?width={next(widths)}").ok
 
 
 def upload(page: Page, path: Path) -> None:
@@ -70,8 +78,5 @@ def results(bench: Bench) -> None:
         )
         run(page, inputs.gpu_cluster(bench.folder / "gpus.json"))
         for name in ("gpu_map", "gpu_util", "gpu_power", "gpu_temp"):
-            widths = iter(range(1100, 4000))  # A new width each time, so that nothing comes from a cache.
-            seconds = bench.seconds(
-                lambda: page.request.get(f"{page.url}figures/{name}?width={next(widths)}").json()
-            )  # noqa: B023
+            seconds = bench.seconds(partial(fetch, page, name, count(1100)))
             bench.report(f"30,000 jobs on 1,000 GPUs: {name}, from the server", seconds, "s", 1)

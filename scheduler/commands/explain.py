@@ -43,9 +43,8 @@ def _all_jobs(result: "Result") -> None:
     say(found.sentence + f" {found.what_if}." * bool(found.what_if) + "\n")
     for row in shares.iter_rows(named=True):
         jobs = f"{row['jobs']:,} job{'s' * (row['jobs'] != 1)}"
-        say(
-            f"  {row['share']:>6.1%}  {units.duration(row['seconds']):>14}  {jobs:>14}  {CAUSES[row['cause']]}"
-        )
+        time = units.duration(row["seconds"])
+        say(f"  {row['share']:>6.1%}  {time:>14}  {jobs:>14}  {CAUSES[row['cause']]}")
 
 
 def _one_job(result: "Result", row: int) -> None:
@@ -61,6 +60,5 @@ def _one_job(result: "Result", row: int) -> None:
             len(part.in_the_way) > 5
         )
         blockers = f" (in the way: {', '.join(ids)})" * bool(ids)
-        say(
-            f"  from {part.start_s:>12,.15g} s  {units.duration(part.end_s - part.start_s):>12}  {part.title}{blockers}"
-        )
+        length = units.duration(part.end_s - part.start_s)
+        say(f"  from {part.start_s:>12,.15g} s  {length:>12}  {part.title}{blockers}")

@@ -1,6 +1,7 @@
 """Who holds what, now."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from operator import add, sub
 
 from scheduler.engine.masks import nodes_of, ranges
@@ -29,7 +30,7 @@ class Holding:
 
 
 class ClusterState:
-    """A policy reads `nodes`, `running`, `free_cores`, `fits`, `node` and `state`; the rest is the engine's."""
+    """A policy reads `nodes`, `running`, `free_cores`, `fits`, `node` and `state`. The rest is ours."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -90,15 +91,16 @@ class ClusterState:
         if not empty:
             return "the site has none of the hosts that it names"
         for at, name in enumerate(self.layout.names):
+            told = partial(_amount, at, name)
             each = max(need.vector[at] for need in shape.needs)
             if shape.spread == "one-node":
                 each = shape.total[at]
             largest = max(offer.free[at] for offer in empty)
             if each > largest:
-                return f"needs {_amount(at, name, each)} on one node, and the most is {_amount(at, name, largest)}"
+                return f"needs {told(each)} on one node, and the most is {told(largest)}"
             total = sum(offer.free[at] * (offer.end - offer.first) for offer in empty)
             if shape.total[at] > total:
-                return f"needs {_amount(at, name, shape.total[at])}, and its nodes have {_amount(at, name, total)}"
+                return f"needs {told(shape.total[at])}, and its nodes have {told(total)}"
         for need in shape.needs:
             if need.tasks.gpus and not any(
                 need.accepts(gpu) for offer in empty for gpu in offer.hardware.gpus

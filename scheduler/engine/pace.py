@@ -75,7 +75,7 @@ class Pace:
     def stretches(
         self, job: Job, done_s: float, spent_s: float, cores: list[int], gpu_slowdown: float, pstate: int
     ) -> tuple[list[Stretch], bool]:
-        """The rest of a job's run, and whether it ends in a kill. `spent_s` is the time that `done_s` took."""
+        """The rest of a job's run, and whether it ends in a kill. `done_s` of work took `spent_s`."""
         speed, slowdown = self._held(cores, pstate)
         plan = []
         skip = done_s

@@ -64,7 +64,7 @@ class Suspend:
 
 @dataclass(slots=True)
 class Requeue:
-    """Take a job off its nodes at once. Work since its last checkpoint is lost. One that is shutting down just ends."""
+    """Take a job off its nodes, losing its work since the last checkpoint. One in shutdown just ends."""
 
     job: Request
     forced: bool = False  # Its node is lost, so it need not be preemptible.

@@ -95,7 +95,7 @@ class Admission:
         return None
 
     def _in_time(self, job: Request) -> Slot | None:
-        """The earliest unbroken slot for what the job's booked slots leave undone, if it meets the deadline."""
+        """The earliest unbroken slot for what the job's booked slots leave undone, if it is in time."""
         after, rest = snap(job.earliest_s or 0), Rest(job.left_s, job.home)
         for slot in self._agenda.slots.get(job, ()):
             after, rest = slot.end, self._calendar.rest_after(slot)

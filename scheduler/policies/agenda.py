@@ -96,7 +96,7 @@ class Agenda:
         self.add(replace(slot, run_end=snap(slot.run_end + extra), end=snap(slot.end + extra)))
 
     def close(self, now: float, freed: list[Request]) -> Iterator[Action]:
-        """Suspend or evict the jobs whose time is up. Those that leave their nodes at once go into `freed`."""
+        """Suspend or evict the jobs whose time is up. Those that leave at once go into `freed`."""
         for slot in _due(self._closes, now):
             job = slot.job
             if slot.ending == "suspend" and job.status == "run":

@@ -32,7 +32,7 @@ class Broker(Policy):
                 parts[owner].arrived.append(job)
             else:
                 yield Reject(job, f"fits in no cluster: {self._schedulers[0].calendar.refusal(job)}")
-        # The clusters share the power cap and users' limits, so all must know what has ended before any plans.
+        # The clusters share the cap and users' limits, so all must know what has ended before any plans.
         for scheduler, part in parts.items():
             part.timer, part.powered = events.timer, events.powered
             scheduler.catch_up(part, stirred=self._competing)

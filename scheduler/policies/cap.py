@@ -29,7 +29,7 @@ def headroom(scenario: Scenario, cap: float, sleeps: bool) -> float:
     if cap < base - 1e-9:
         doing = "idle or switching" if sleeps else "idle"
         raise InputError(
-            f"the power cap of {units.power(cap)} is below the {units.power(base)} that the site draws {doing}",
+            f"a cap of {units.power(cap)} is below the {units.power(base)} that the site draws {doing}",
             field="power_cap",
         )
     return cap - base

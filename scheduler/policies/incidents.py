@@ -36,7 +36,7 @@ class Incidents:
     def strike(
         self, now: float, left: Callable[[Request], None], unplanned: list[Request]
     ) -> Iterator[Action]:
-        """`left` hears of each job that is taken off its nodes. Those that lose a slot go into `unplanned`."""
+        """`left` hears of each job taken off its nodes. Those that lose a slot go into `unplanned`."""
         for nodes, until in self._outages.due(now):
             yield from self._close(nodes, now, until, "outage", "its node failed", left, unplanned)
             for node in nodes_of(nodes):

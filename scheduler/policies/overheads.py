@@ -72,7 +72,7 @@ class Overheads:
         return sum(tasks.count * self._move(job, group) for group, tasks in enumerate(job.tasks))
 
     def migration(self, job: Request, old: Placement, new: Placement) -> float | None:
-        """The time to move the tasks that change host, in rounds that use no host twice. None if none does."""
+        """The time to move tasks that change host, in rounds that use no host twice. None if none does."""
         before, after = _tasks(old), _tasks(new)
         if before == after:
             return None

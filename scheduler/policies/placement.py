@@ -43,7 +43,7 @@ def fullest(question: Question) -> Iterable[Offer]:
 
 
 def greedy(question: Question) -> Iterable[Offer]:
-    """Haizea's score: 0.5 x (4 - jobs there) / 4 + 0.25 x the share of the limit for which nothing changes."""
+    """Haizea's score: 0.5 x (4 - jobs there) / 4 + 0.25 x the share of the limit without a change."""
     nodes, start = question.nodes, question.start
     crowds = [nodes, 0, 0, 0, 0, 0]  # The nodes with at least 0, 1... jobs.
     changes = []

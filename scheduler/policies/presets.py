@@ -147,6 +147,6 @@ def find(name: str) -> Preset:
         return catalogue()[name]
     plugins = ", ".join(plugin for preset in _BUILT_IN for plugin in preset.plugins)
     raise InputError(
-        f"there is no policy {name!r}. Choose from {', '.join(catalogue())}; or the DCworms plugins {plugins}",
+        f"there is no policy {name!r}. Choose from {', '.join(catalogue())}; or DCworms's {plugins}",
         field="policy",
     )

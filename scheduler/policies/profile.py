@@ -58,7 +58,7 @@ class Profile:
         return end
 
     def earliest(self, amount: int, length: float, start: float, held_from: float = NEVER) -> float:
-        """The first time from `start` with the amount free for `length`, given that it is ours from `held_from`."""
+        """The first time from `start` with the amount free for `length`. It is ours from `held_from`."""
         times, changes = self._times, self._changes
         at = bisect_right(times, start)
         spare = self.free - amount + (sum(changes[:at]) if at else 0)

@@ -65,7 +65,7 @@ class Sleep:
                         self.next_time = min(self.next_time, snap(slot.start - up))
 
     def rest(self, now: float, busy: int, coming: list[Slot]) -> Iterator[SetPower]:
-        """Power down the nodes that have idled long enough, but for those needed soon and the standby pool."""
+        """Power down nodes that have idled long enough, but for those needed soon and the standby pool."""
         idle = self.on & ~busy
         self._idle = [(since, mask & idle) for since, mask in self._idle if mask & idle]
         if fresh := idle - sum(mask for _, mask in self._idle):

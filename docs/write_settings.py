@@ -1,0 +1,35 @@
+"""Writes settings.md from the settings' declarations. Run it after changing one."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from scheduler.model.settings import Settings
+
+PAGE = Path(__file__).with_name("settings.md")
+INTRODUCTION = """# Settings
+
+Change them on the run form, with `--set NAME=VALUE`, or with `settings={...}` in Python. A run starts from its
+[preset](policies.md#presets), then takes what the input names (a Haizea `.conf`), then your changes. The defaults
+below are the `easy` preset. Times can be typed as `5400`, `90m` or `1:30:00`; an empty value unsets.
+"""
+
+
+def text():
+    fields = [(name, field) for name, field in Settings.model_fields.items() if field.json_schema_extra]
+    lines = [INTRODUCTION]
+    for section, members in groupby(fields, lambda pair: pair[1].json_schema_extra["section"]):
+        lines += [f"## {section}\n", "| Name | Default | Meaning |", "|---|---|---|"]
+        for name, field in members:
+            unit = field.json_schema_extra["unit"]
+            default = "" if field.default in (None, "") else f"`{str(field.default).lower()}`"
+            about = f"{field.title}{f' ({unit})' if unit else ''}. {field.description}".replace("*", r"\*")
+            if get_origin(field.annotation) is Literal:
+                about += " Values: " + ", ".join(f"`{value}`" for value in get_args(field.annotation)) + "."
+            lines.append(f"| `{name}` | {default} | {about} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(text(), encoding="utf-8")
