@@ -53,7 +53,7 @@ def index(request: HttpRequest) -> HttpResponse:
 def charts(request: HttpRequest, key: str) -> HttpResponse:
     version = version_of(request, key)
     fleet = fleet_of(version)
-    log = fleet.log
+    log, snapshot = fleet.log, fleet.reported_s is not None
     models = sorted({gpu.model for gpu in log.gpus} - {""})
     length = max(gpu.time_s[-1] for gpu in log.gpus)
     facts = [
@@ -61,16 +61,16 @@ def charts(request: HttpRequest, key: str) -> HttpResponse:
         ("Model" + "s" * (len(models) > 1), ", ".join(models[:3]) + ", …" * (len(models) > 3)),
         (
             "Starts",
-            "" if log.epoch_s is None or fleet.snapshot else f"{dated(log.epoch_s):%Y-%m-%d %H:%M:%S}",
+            "" if log.epoch_s is None or snapshot else f"{dated(log.epoch_s):%Y-%m-%d %H:%M:%S}",
         ),
-        ("Lasts", units.duration(length) if log.timed and not fleet.snapshot else ""),
+        ("Lasts", units.duration(length) if log.timed and not snapshot else ""),
     ]
     context = {
         "section": "telemetry",
         "item": version.item,
         "version": version,
         "timed": log.timed,
-        "snapshot": fleet.snapshot,
+        "snapshot": snapshot,
         "dated": log.epoch_s is not None,
         "extent": fleet.span,
         "gpus": sections.of_fleet(fleet) | {"facts": [f for f in facts if f[1]]},

@@ -52,7 +52,9 @@ def _of_jobs(result: Result) -> list[pl.DataFrame]:
     runs = result.schedule.segments.with_row_index("segment").filter(kind="run")
     last_runs = runs.group_by(col("job").cast(pl.UInt32)).agg(col("segment").last())
     jobs = result.jobs.with_row_index("job")
-    ended = jobs.join(last_runs, on="job", how="left", maintain_order="left").with_columns(end=_ends(result))
+    ended = jobs.join(last_runs, on="job", how="left", maintain_order="left").with_columns(
+        end=pl.coalesce("end_s", result.schedule.outcomes["dropped_s"], "submit_s")
+    )
     failed = (col("state") == "killed") & col("reason").str.contains("node failed").fill_null(False)
     endings = {
         "JOBEND": col("state") == "done",
@@ -67,27 +69,6 @@ def _of_jobs(result: Result) -> list[pl.DataFrame]:
             for event, rows in endings.items()
         ),
     ]
-
-
-def _ends(result: Result) -> pl.Series:
-    """A job that never ran ends when it was ready, or if it was skipped, with the last of its parents."""
-    ends = (
-        result.jobs.select(pl.coalesce("end_s", pl.max_horizontal("ready_s", "submit_s")))
-        .to_series()
-        .to_numpy(writable=True)
-    )
-    links = result.dependencies.filter(result.jobs["state"].gather(result.dependencies["job"]) == "skipped")
-    children: dict[int, list[int]] = {}
-    for job, parent in links.select("job", "parent").iter_rows():
-        children.setdefault(parent, []).append(job)
-    changed = list(children)
-    while changed:
-        parent = changed.pop()
-        for job in children.get(parent, ()):
-            if ends[job] < ends[parent]:
-                ends[job] = ends[parent]
-                changed.append(job)
-    return pl.Series(ends)
 
 
 def _of_segments(result: Result) -> list[pl.DataFrame]:

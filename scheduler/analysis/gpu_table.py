@@ -31,6 +31,11 @@ def batches(
     fleet: Fleet, span: tuple[float, float], interval_s: float, epoch_s: float = 0
 ) -> Iterator[pl.DataFrame]:
     """Each value is the mean of its interval, or for a count the highest. Refuses before it yields."""
+    if fleet.reported_s is not None:
+        # A snapshot is one row for each node, however long the charts hold it.
+        return iter(
+            [_batch(fleet, np.array(fleet.span)).with_columns(gpu_timestamp=epoch_s + fleet.reported_s)]
+        )
     if not 0.01 <= interval_s <= INTERVALS_S[-1]:
         raise InputError("the interval must be at least 0.01 s, and no longer than any run", field="interval")
     count = max(1, ceil(round((span[1] - span[0]) / interval_s, 6)))
@@ -46,7 +51,7 @@ def batches(
     return (_batch(fleet, np.minimum(span[0] + each * float(interval_s), span[1]), epoch_s) for each in steps)
 
 
-def _batch(fleet: Fleet, edges: Floats, epoch_s: float) -> pl.DataFrame:
+def _batch(fleet: Fleet, edges: Floats, epoch_s: float = 0) -> pl.DataFrame:
     times, hosts, width = len(edges) - 1, len(fleet.hosts), int(fleet.unit.max()) + 1
     grids = {}
     for metric in fleet.metrics:

@@ -34,6 +34,7 @@ class Fleet(ABC):
     """GPUs, numbered from 0. GPU n is number `unit[n]` of the node named `hosts[host[n]]`."""
 
     measured: bool
+    reported_s: Floats | None = None  # Of a single snapshot: when each node reported.
     hosts: list[str]
     host: Ints
     unit: Ints

@@ -36,8 +36,8 @@ class Measured(Fleet):
         self._gpu = np.repeat(np.arange(len(times)), [len(each) for each in times])
         self._start = np.concatenate(times)
         self._stop = np.concatenate([lasting(each, SNAPSHOT_S if log.timed else 1) for each in times])
-        self.snapshot = len(self._start) == len(log.gpus)
-        if self.snapshot:
+        if len(self._start) == len(log.gpus):
+            self.reported_s = self._start[np.unique(self.host, return_index=True)[1]]
             # Nodes report at different times, and each report stands until the snapshot is taken.
             self._stop[:] = self._stop.max() + np.ptp(self._start) / 4
         self._curves: dict[str, Curve] = {}

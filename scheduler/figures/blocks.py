@@ -63,6 +63,18 @@ def _segments(result: Result) -> pl.DataFrame:
     return _table(segments, _TIMES, mark=mark, x0="start_s", x1="end_s")
 
 
+def _checkpointed(result: Result, blocks: pl.DataFrame) -> pl.DataFrame:
+    """Of a requeued run, only what follows its last checkpoint is lost."""
+    saved_s = result.schedule.segments["saved_s"]
+    if not (saved_s > 0).any():
+        return blocks
+    kept = pl.col("x0") + saved_s.gather(blocks["segment"]).fill_nan(0).fill_null(0)
+    runs = blocks.with_columns(mark=pl.lit(Mark.RUN.value, pl.UInt8), x1=kept).filter(
+        pl.col("x1") > pl.col("x0")
+    )
+    return pl.concat([runs, blocks.with_columns(x0=kept)])
+
+
 def _slowed(result: Result) -> pl.DataFrame:
     loads = result.schedule.loads.filter(pl.col("pstate") > 0, pl.col("work_s") > 0)
     job = result.schedule.segments["job"].gather(loads["segment"])
@@ -102,7 +114,7 @@ def _on_nodes(result: Result) -> pl.DataFrame:
     settled = pl.when(pl.col("state") == DOWN).then(Mark.DOWN.value).otherwise(Mark.OFF.value)
     mark = pl.when(pl.col("target").is_null()).then(settled).otherwise(Mark.TRANSITION.value)
     parts = [
-        _segments(result)[holds["segment"]].hstack(holds.drop("segment")),
+        _checkpointed(result, _segments(result)[holds["segment"]].hstack(holds.drop("segment"))),
         _slowed(result).join(holds, "segment"),
         _of_nodes(spells, mark=mark, x0="start_s", x1="end_s"),
         _of_nodes(result.schedule.records, mark=Mark.TRIGGER.value, x0="time_s", x1="time_s"),
@@ -138,7 +150,7 @@ def _of_jobs(result: Result) -> pl.DataFrame:
     ).filter(pl.col("x1") > pl.col("x0"))
     never = jobs.filter(pl.col("start_s").is_null())
     refused = _table(never, _TIMES, mark=Mark.REFUSED.value, x0="submit_s", x1="submit_s")
-    return pl.concat([segments, _slowed(result), waits, refused])
+    return pl.concat([_checkpointed(result, segments), _slowed(result), waits, refused])
 
 
 @per_result

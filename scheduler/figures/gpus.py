@@ -77,6 +77,8 @@ def gpu_map(fleet: Fleet, span: Span, view: View) -> Figure:
     names = list(map(row_name, map(fleet.name, firsts), map(fleet.name, bands[1:] - 1)))
     figure = series.heat_map(view, window, names, values, unit, theme.heat if warm else theme.ramp, scale)
     figure["data"][0]["hoverongaps"] = False
+    if fleet.measured:
+        figure["data"][0]["ygap"], figure["layout"]["plot_bgcolor"] = 0, theme.faint
     # A row's label is the name of its first GPU; the pointer gives the range.
     height = figure["layout"]["height"] - 80
     figure["layout"]["yaxis"] = style.row_axis(view, 0, len(names), height, lambda n: fleet.name(firsts[n]))

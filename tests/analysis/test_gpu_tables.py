@@ -74,3 +74,9 @@ def test_a_gpu_that_a_node_lacks_and_a_missing_reading_are_empty():
         ("a", 1001, None, None),
         ("b", 1001, None, 51),
     ]
+
+
+def test_a_snapshot_is_one_row_for_each_node_at_the_time_of_its_report():
+    logs = (GpuLog((0,), {"temp": (40,)}, "a"), GpuLog((900,), {"temp": (50,)}, "b"))
+    [table] = gpu_table.batches(Measured(Telemetry(logs)), (0, 900), 1, epoch_s=1000)
+    assert table.rows() == [("a", 1000, 40), ("b", 1900, 50)]

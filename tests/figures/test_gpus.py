@@ -55,7 +55,7 @@ def hovers(figure, name):
     ]
 
 
-def test_the_gantt_names_a_jobs_gpus_and_shows_outages_and_triggers(monkeypatch):
+def test_the_gantt_names_a_jobs_gpus_and_shows_outages_and_triggers():
     jobs = [job("a", gpus=1), job("b", gpus=2)]
     result = run(
         jobs,
@@ -67,6 +67,16 @@ def test_the_gantt_names_a_jobs_gpus_and_shows_outages_and_triggers(monkeypatch)
     assert any("Job b" in text and "GPUs: node_0 #1 #2" in text for text in hovers(figure, "Run"))
     assert hovers(figure, "Node down") == ["<b>node_1</b><br>DOWN: 20 s from 10 s"]
     assert "Trigger at 30 s: gpu_util &gt; 90" in hovers(figure, "Trigger fired")[0]
-    monkeypatch.setattr(gantt, "MOST_BARS", 2)
-    as_image = gantt.gantt(result, View())
+    as_image = gantt.gantt(result, View(), most_bars=2)
     assert (as_image["data"][0]["type"], bool(hovers(as_image, "Trigger fired"))) == ("image", True)
+
+
+def test_the_gantt_counts_as_lost_only_what_follows_the_checkpoint():
+    result = run([job("a")], 1, outages="node_0 at 50s for 10s", checkpoint_every=20)
+    for view in (View(), View(rows="job")):
+        bars = {
+            t["name"]: [*zip(t["base"], t["x"], strict=True)]
+            for t in gantt.gantt(result, view)["data"]
+            if "base" in t
+        }
+        assert (bars["Run"], bars["Work lost"]) == ([(0, 40), (60, 60)], [(40, 10)])

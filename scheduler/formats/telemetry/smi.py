@@ -73,6 +73,7 @@ def read(document: Document, batch: Batch) -> Telemetry:
     values = zip(*(numeric.numbers(n) for n in range(len(found))), strict=True)
     blank = [""] * len(table.rows)
     hosts, models = columns.texts(*_HOSTS) or blank, columns.texts(*_NAMES) or blank
+    models = [" ".join(model.split()) for model in models]
     times = _times(table.lines, columns.texts("timestamp"))
     indices = _indices(columns, hosts, models, times, batch.report)
     samples = Samples(batch.report)
@@ -127,7 +128,7 @@ def _indices(
             f"The log has no index column; its rows come {size} at a time, so it is read as {size} GPUs"
         )
         return [row % size for row in range(len(hosts))]
-    if not ids and (not times or len(set(hosts)) > 1):
+    if not ids and (not times or len(set(zip(hosts, models, strict=True))) > 1):
         report.note("The log has no index column, so a node's rows of one model are read as one GPU")
     seen: dict[str, dict[str, int]] = defaultdict(dict)
     return [seen[host].setdefault(id, len(seen[host])) for host, id in zip(hosts, ids or models, strict=True)]

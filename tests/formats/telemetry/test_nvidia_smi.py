@@ -31,6 +31,7 @@ def test_each_gpu_gets_its_own_log_with_gaps_for_missing_values():
     "saved",
     [
         LOG.replace(", ", ","),
+        LOG.replace("Trial X1", "Trial\xa0X1"),
         LOG.replace(" %,", ",").replace(" W,", ","),
         LOG.replace(", ", ";").replace(".50 W", ",50").replace(".25 W", ",25").replace(".00 W", ",00"),
         LOG.replace(", ", "\t").replace("\n", "\r\n\r\n").encode("utf-16"),
