@@ -9,9 +9,10 @@ from scheduler.model.settings import Settings
 PAGE = Path(__file__).with_name("settings.md")
 INTRODUCTION = """# Settings
 
-Change them on the run form, with `--set NAME=VALUE`, or with `settings={...}` in Python. A run starts from its
-[preset](policies.md#presets), then takes what the input names (a Haizea `.conf`), then your changes. The defaults
-below are the `easy` preset. Times can be typed as `5400`, `90m` or `1:30:00`; an empty value unsets.
+Change them on the run form, with `--set NAME=VALUE`, or with `settings={...}` in Python. A run starts
+from its [preset](policies.md#presets), then takes what the input names (a Haizea `.conf`), then your
+changes. The defaults below are the `easy` preset. Times can be typed as `5400`, `90m` or `1:30:00`; an
+empty value unsets.
 """
 
 

@@ -1,6 +1,7 @@
 """What the commands share: how they report errors, notes and progress."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ class Command(click.Command):
     """Bad input exits 2 with its place and cause, and no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        # We multiply no matrices, and its idle threads spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Jobs hold no cycles, and tracing millions of them again and again is a fifth of a run.
         collecting = gc.isenabled()
         gc.disable()

@@ -76,7 +76,7 @@ class ClusterState:
             return f"needs {job.cores:,g} cores, and the site has {self._size // MILLI:,}"
         if self.layout.pooled:
             return None
-        shape = job.shape(self.layout)
+        shape = job.shaped(self.layout)
         if shape not in self._refusals:
             empty = list(self.empty(shape.allowed))
             self._refusals[shape] = None if pack(self.layout, shape, empty) else self._lack(shape, empty)
@@ -176,7 +176,7 @@ class ClusterState:
             self._free.give([low, high], high - low)
 
     def _place(self, job: Request, nodes: Iterable[int] | None) -> Placement | None:
-        shape = job.shape(self.layout)
+        shape = job.shaped(self.layout)
         chosen = nodes_of(shape.allowed) if nodes is None else dict.fromkeys(map(self.known, nodes))
         return pack(self.layout, shape, (self._offer(node) for node in chosen if shape.allowed >> node & 1))
 

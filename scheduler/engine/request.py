@@ -15,7 +15,6 @@ class Request:
 
     __slots__ = (
         "_job",
-        "_shape",
         "blocker",
         "cause",
         "earliest",
@@ -26,15 +25,16 @@ class Request:
         "limit_s",
         "millicores",
         "rank",
+        "shape",
         "status",
     )
 
     def __init__(self, index: int, job: Job, layout: Layout) -> None:
         self._job = job
-        self._shape = None if layout.pooled else layout.shape(job)
+        self.shape = None if layout.pooled else layout.shape(job)  # Pooled jobs seldom need one.
         self.index = index
         self.kind = job.kind
-        self.millicores = self._shape.total[0] if self._shape else job.tasks[0].count * MILLI
+        self.millicores = self.shape.total[0] if self.shape else job.tasks[0].count * MILLI
         self.limit_s = snap(job.limit_s or job.work_s)  # A missing limit is estimated as the run time.
         self.left_s = self.limit_s  # Less the work that it has saved by suspending.
         self.rank = 0  # Its place in the order of joining the queue.
@@ -58,6 +58,6 @@ class Request:
         gpu = max((gpu_load if phase.gpu is None else phase.gpu for phase in phases), default=gpu_load)
         return max((phase.cpu for phase in phases), default=100) / 100, gpu / 100
 
-    def shape(self, layout: Layout) -> Shape:
-        self._shape = self._shape or layout.shape(self._job)
-        return self._shape
+    def shaped(self, layout: Layout) -> Shape:
+        self.shape = self.shape or layout.shape(self._job)
+        return self.shape

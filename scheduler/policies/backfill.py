@@ -139,14 +139,17 @@ class Backfill:
     def _fill(self, first: int) -> None:
         """Start whichever of the other jobs fit."""
         cores, queue, reasons = self._calendar.cores, self.queue, self.reasons
-        eager = self._calendar.tries_all
+        eager, crowded_out = self._calendar.tries_all, self._calendar.crowded_out
         candidates = queue[first:]
         if self._candidates_by and cores.free:
             candidates.sort(key=self._candidates_by)
         for job in candidates:
             # Once no core is free the pass is over, even for a job that would start only after a transfer.
             if job.millicores <= cores.free or (eager and (cores.free or self._draws)):
-                if self._take(job):
+                if cause := crowded_out.get(job.shape):
+                    if job.cause != cause:
+                        reasons.tell(job, cause)
+                elif self._take(job):
                     queue.remove(job)
                 else:
                     reasons.find(job)

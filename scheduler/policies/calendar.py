@@ -3,6 +3,7 @@
 from scheduler.engine.clock import NEVER, TICK, snap
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.request import Request
+from scheduler.engine.resources import Shape
 from scheduler.model.settings import Settings
 from scheduler.policies.overheads import Overheads
 from scheduler.policies.profile import Profile
@@ -16,6 +17,7 @@ class Calendar:
         self.counts_only = True
         self.tries_all = False  # Whether a job is worth trying even when it needs more cores than are free.
         self.limits_users = False
+        self.crowded_out: dict[Shape | None, str] = {}  # Shapes that are not worth trying now, and why.
         self.cores = cores
         self.overheads = Overheads(settings)
         self.now = 0.0

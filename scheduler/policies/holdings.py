@@ -33,7 +33,7 @@ class Holdings:
         ]
         self.ends = [] if commons.ends is None else commons.ends
         self.crowded_out: dict[
-            Shape, str
+            Shape | None, str
         ] = {}  # Shapes that do not fit now, and why, until something changes.
         self._asked: dict[Shape, list[tuple[Profile, int]]] = {}
         self.now = 0.0

@@ -26,6 +26,8 @@ class HostCalendar(Calendar):
         self.tries_all = bool(
             holdings.repository or sleep or settings.migration == "yes" or settings.placement == "draw"
         )
+        if not (self.tries_all or self.limits_users):
+            self.crowded_out = holdings.crowded_out
         self._holdings, self._settings, self._sleep = holdings, settings, sleep
         self._fitter = Fitter(self, holdings, settings, cluster.pace.ranks)
         self._obstacles = Obstacles(self, holdings, self._fitter, sleep, settings)
@@ -64,8 +66,10 @@ class HostCalendar(Calendar):
         again: bool = False,
     ) -> Slot | None:
         holdings = self._holdings
-        if after <= self.now and not self.tries_all and holdings.siting.shape(job) in holdings.crowded_out:
-            return None
+        if after <= self.now and not self.tries_all:
+            for profile, amount in holdings.asked(job):
+                if amount > profile.free:
+                    return None
         search = self._search(job, rest, cut, again)
         tiers = dict.fromkeys(search.awake)
         if self.now < search.arrival < NEVER:

@@ -34,14 +34,16 @@ class Obstacles:
         shape = siting.shape(job)
         for at, (profile, amount) in enumerate(zip(holdings.totals, shape.total, strict=True)):
             if amount > profile.free:
-                cause = holdings.crowded_out[shape] = _SHORTAGES[at] if at < len(_SHORTAGES) else "resource"
+                cause = holdings.crowded_out[job.shape] = (
+                    _SHORTAGES[at] if at < len(_SHORTAGES) else "resource"
+                )
                 return cause, now
         nodes = shape.allowed & siting.nodes
-        fits = holdings.crowded_out.get(shape) != "fragmented" and siting.place(
+        fits = holdings.crowded_out.get(job.shape) != "fragmented" and siting.place(
             job, nodes, now, now + TICK, orders.first
         )
         if not fits:
-            holdings.crowded_out[shape] = "fragmented"
+            holdings.crowded_out[job.shape] = "fragmented"
             return "fragmented", now
         end = now + self._calendar.length(job)
         slot = put(Slot(job, now, now, end, end, job.left_s, self._fitter.pstates[-1]), fits)

@@ -56,7 +56,7 @@ class Siting:
         self.hosts.cancel(slot)
 
     def shape(self, job: Request) -> Shape:
-        shape = job.shape(self.layout)
+        shape = job.shape or job.shaped(self.layout)
         if self._one_node and shape.spread == "any":  # Only this cluster asks for it.
             if shape not in self._on_one_node:
                 self._on_one_node[shape] = replace(shape, spread="one-node")

@@ -75,7 +75,7 @@ def test_inspect_counts():
         4,
         0,
     ]
-    assert "a workload, in swf format" in rackcast("inspect log.swf").stdout
+    assert "workload, in swf format" in rackcast("inspect log.swf").stdout
 
 
 @pytest.mark.parametrize("format", ["json", "lwf", "swf"])
