@@ -24,14 +24,6 @@ from scheduler.figures.style import Figure
 from scheduler.figures.view import View
 from scheduler.model.errors import InputError
 
-MOVES = (
-    ("earlier", "←", "Earlier"),
-    ("later", "→", "Later"),
-    ("in", "+", "Zoom in"),
-    ("out", "−", "Zoom out"),
-    ("all", "Whole time", "Whole time"),
-)
-
 
 @transaction.atomic
 def create(runs: Sequence[Run]) -> Study:
@@ -143,7 +135,6 @@ class Comparison:
         return {
             "common": [text for name, text in inputs.items() if name not in varied],
             "run_notes": notes,
-            "moves": MOVES,
             "colours": {"name": "colour", "options": {"user": "User", "state": "State", "wait": "Wait"}},
             "columns": columns,
             "baseline": columns[self.base],

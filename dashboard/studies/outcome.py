@@ -14,7 +14,7 @@ from scheduler.analysis.measures import MEASURES, STATES, Measure, count
 from scheduler.analysis.sweep import Option, Trial
 from scheduler.model import units
 
-MOST_ANSWERS = 6  # Loads for which the winners are named; the table marks them at every load.
+MOST_LOADS = 3  # With more, the winners are named only at the first and the last.
 
 
 def trial(run: Run) -> Trial:
@@ -81,17 +81,18 @@ class Outcome:
             return []
         if self.study.kind == Kind.SIZING:
             return self._size() if self.state == "done" else ["The search has not reached an answer."]
-        sentences = []
-        for group in sweep.rivals(self.options)[:MOST_ANSWERS]:
+        sentences, groups = [], sweep.rivals(self.options)
+        for group in groups if len(groups) <= MOST_LOADS else (groups[0], groups[-1]):
             at = f" at load {group[0].values['load']:g}" if "load" in self.study.axes else ""
             if len(group) > 1:
                 found = [self._winner(group, key, at) for key in ("mean_wait_s", "energy_j")]
                 nobody = f"No option wins{at}: each completes less work than another, or lacks a run."
                 sentences += list(filter(None, found)) or [nobody]
+        if sentences and len(groups) > MOST_LOADS:
+            sentences.append("The table marks the best at the other loads.")
         if short := sum(option.less_work for option in self.options):
             sentences.append(
-                f"{short} of {len(self.options)} options complete{'s' * (short == 1)} less work than another, "
-                "and cannot win."
+                f"{short} of {len(self.options)} options complete{'s' * (short == 1)} less work, and cannot win."
             )
         if able := [option for option in self.options if option.may_win]:
             sentences += _undone(max(able, key=lambda option: option.jobs_done), "Even at best")

@@ -1,12 +1,13 @@
 // Draws the figures that an exported file carries. With no server, it zooms and labels time itself.
 
-const carried = document.getElementById("figures").textContent;
+const figures = JSON.parse(document.getElementById("figures").textContent);
 const night = matchMedia("(prefers-color-scheme: dark)");
 const byFinger = matchMedia("(pointer: coarse)");
 const charts = [...document.querySelectorAll("[data-figure]")];
 const UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
 const STEPS = [0.01, 0.1, 0.5, 1, 2, 5, 10, 30, ...[1, 2, 5, 10, 30, 60, 120, 180, 360, 720].map((minutes) => 60 * minutes)];
 let zoomed;
+let round = 0;
 
 function inWords(seconds) {
   const parts = [];
@@ -28,13 +29,17 @@ function timeAxis([start, end], pixels) {
 
 function zoom(range) {
   zoomed = range;
-  setTimeout(drawAll); // Plotly is still handling the gesture.
+  drawAll();
 }
 
 async function drawAll() {
-  const figures = JSON.parse(carried);
-  for (const chart of charts) {
-    const { data, layout } = figures[chart.dataset.figure][Number(night.matches)];
+  const mine = ++round;
+  const distance = (chart) => Math.abs(chart.getBoundingClientRect().top - innerHeight / 3);
+  // The nearest first, with a pause after each, so that a long page answers at once.
+  for (const chart of [...charts].sort((one, other) => distance(one) - distance(other))) {
+    await new Promise((resume) => setTimeout(resume));
+    if (mine !== round) return;
+    const { data, layout } = structuredClone(figures[chart.dataset.figure][Number(night.matches)]);
     const [timed, drawnBefore] = [layout.xaxis?.fixedrange === false, Boolean(chart.on)];
     if (timed) Object.assign(layout.xaxis, timeAxis(zoomed ?? layout.xaxis.range, chart.clientWidth - layout.margin.l));
     const dragmode = timed && !byFinger.matches && "zoom";

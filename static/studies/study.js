@@ -17,6 +17,7 @@ function follow(chart) {
     layout.yaxis.fixedrange = true;
     const dragmode = timed && !byFinger.matches && "zoom";
     await Plotly.react(chart, data, { ...layout, width: width(), dragmode }, { displayModeBar: false, doubleClick: false, showTips: false, showSendToCloud: false, showAxisRangeEntryBoxes: false });
+    if (layout.meta?.period) document.getElementById("period").textContent = layout.meta.period;
     if (drawnBefore || !timed) return;
     chart.on("plotly_doubleclick", zoomOut);
     chart.on("plotly_relayout", (moved) => {

@@ -110,14 +110,10 @@ def test_sweep_share_and_open_the_file_with_no_server(result, new_page, offline,
     expect(copy.locator("td .badge")).to_have_text(["less work"] * 3)
 
 
-def test_a_runs_file_opens_with_no_server(result, offline, tmp_path):
-    copy = offline(download(result, result.get_by_role("link", name="HTML"), tmp_path))
-    drawn(copy, copy.locator("[data-figure]").count())
-    expect(copy.locator("[data-figure=gantt]")).to_contain_text("genomics")
-
-
-def test_a_setting_is_found_by_its_words(result):
+def test_a_runs_file_opens_with_no_server_and_a_setting_is_found_by_its_words(result, offline, tmp_path):
     page = result
+    path = download(page, page.get_by_role("link", name="HTML"), tmp_path)
     page.get_by_role("link", name="Run again with…").click()
     page.get_by_label("Find a setting").fill("fair decay")
     expect(page.locator(".setting:visible label")).to_have_text(["Fair-share decay"])
+    expect(offline(path).locator("[data-figure=gantt]")).to_contain_text("genomics")

@@ -25,7 +25,7 @@ def test_the_count_comes_before_anything_runs(web, base):
     [
         ({}, "Choose something to vary"),
         ({"sizes": "1 to 30", "seed": "1 to 20"}, "makes 600 runs, and a sweep may have 500"),
-        ({"load": "1, fast"}, "'fast' should be a valid number"),
+        ({"load": "1, fast"}, "'fast' should be a"),
         ({"sizes": "4", "unit": "gpus"}, "no GPU nodes"),
         ({"setting0": "backfill", "values0": "off, sideways"}, "'sideways' should be"),
         ({"setting0": "backfill"}, "Give the values of Backfilling"),

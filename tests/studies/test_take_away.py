@@ -29,7 +29,8 @@ def test_a_link_shows_title_notes_and_charts_and_nothing_else_until_revoked(web,
     assert "Buy four more." in words(page)
     assert not html(page).select("a[href^='/'], form[method=post]")
     assert not [key for key in (subject.pk, base.pk, base.workload_id) if key in page.text]
-    chart = f"{link}{'figures' if subject == base else 'charts'}/{html(page).select_one('[data-figure]')['data-figure']}"
+    name = html(page).select_one("[data-figure]")["data-figure"]
+    chart = f"{link}{'figures' if subject == base else 'charts'}/{name}"
     assert client.get(chart).json()["data"]
     web.post(f"{own}revoke")
     assert {client.get(address).status_code for address in (link, chart, f"{link}report.html")} == {404}

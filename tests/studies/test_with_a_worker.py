@@ -1,0 +1,34 @@
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import psutil
+from bs4 import BeautifulSoup
+
+from tests.processes import Server, wait_for
+from tests.serving.test_serve import query, start_example, wait_for_runs
+
+
+def start_study(server, kind, **fields):
+    visitor = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
+    token = BeautifulSoup(visitor.open(server.sign_in_url), "lxml").select_one("[name=csrfmiddlewaretoken]")
+    form = urlencode({token["name"]: token["value"], **fields}).encode()
+    visitor.open(f"{server.url}/studies/new?kind={kind}", form).close()
+
+
+def test_a_single_run_ends_while_a_sweep_holds_the_worker_and_a_search_drives_itself(tmp_path):
+    with Server(tmp_path, RACKCAST_CONCURRENCY="1") as server:
+        start_example(server)
+        wait_for_runs(server, "done")
+        [child] = psutil.Process(server.process.pid).children()
+        child.suspend()  # So that the sweep's first run holds the only place.
+        start_study(server, "sweep", load="2, 3")
+        wait_for_runs(server, "done", "running", "queued")
+        start_example(server)
+        wait_for_runs(server, "done", "running", "queued", "done")
+        child.resume()
+        wait_for_runs(server, "done", "done", "done", "done")
+
+        start_study(server, "sizing", target="1m")
+        wait_for(lambda: query(server, "SELECT searching FROM studies_study WHERE kind = 'sizing'") == [(0,)])
+        assert len(query(server, "SELECT id FROM runs_run WHERE state = 'done'")) > 5
+        assert "Traceback" not in server.log.read_text()
