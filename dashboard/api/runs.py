@@ -19,6 +19,7 @@ from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.result import Result
 from scheduler.model.settings import Settings
+from scheduler.policies import presets
 
 router = Router()
 Value = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=500)] | bool | int | float | None
@@ -52,9 +53,15 @@ class NewRun(Body):
             for kind in ("workload", "site", "tariff")
             if (text := getattr(self, kind))
         }
-        overrides = {name: as_typed(value) for name, value in self.settings.items()}
-        owner = gate.user(request)
-        return models.Run(owner=owner, nodes=self.nodes, policy=self.policy, overrides=overrides, **inputs)
+        # Spelt as the run form spells them, or "Run again" would not find them.
+        overrides = {_declared(name): as_typed(value) for name, value in self.settings.items()}
+        owner, policy = gate.user(request), self.policy and presets.find(self.policy).name
+        return models.Run(owner=owner, nodes=self.nodes, policy=policy, overrides=overrides, **inputs)
+
+
+def _declared(name: str) -> str:
+    plain = name.strip().lower().replace("-", "_")
+    return plain if plain in Settings.model_fields else name
 
 
 def as_typed(value: Value) -> str:

@@ -19,11 +19,7 @@ class Notation(NamedTuple):
     lines: bool = False
 
 
-def _spelled(value: float) -> str:
-    return f"{value:.12g}"
-
-
-def quantity(unit: str = "", **sizes: float) -> Notation:
+def quantity(unit: str = "", digits: int = 12, **sizes: float) -> Notation:
     """A number in `unit`, or in another of `sizes`, which gives each unit in the model's own."""
     known = {"": sizes.get(unit, 1), unit.lower(): 1} | {name.lower(): size for name, size in sizes.items()}
 
@@ -35,7 +31,7 @@ def quantity(unit: str = "", **sizes: float) -> Notation:
             raise InputError("Write decimals with a point, as in 2.5.")
         raise InputError(f"This must be a number{f', in {unit}' if unit else ''}.")
 
-    return Notation(read, lambda value: _spelled(value / known[""]), unit)
+    return Notation(read, lambda value: f"{value / known['']:.{digits}g}", unit)
 
 
 NUMBER = quantity()
@@ -97,6 +93,6 @@ PROSE = Notation(str, lines=True)
 UPPER = Notation(str.upper)
 WHOLE = Notation(_whole)
 WATTS = quantity("W", kW=1000)
-MEMORY = quantity("GB", MB=1, MiB=1, GB=1024, GiB=1024, G=1024, TB=1024**2, TiB=1024**2)
+MEMORY = quantity("GB", 7, MB=1, MiB=1, GB=1024, GiB=1024, G=1024, TB=1024**2, TiB=1024**2)
 CELSIUS = quantity("°C", C=1)
-SECONDS = Notation(units.parse_duration, _spelled, "s")
+SECONDS = Notation(units.parse_duration, NUMBER.show, "s")

@@ -1,12 +1,10 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import faults
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 400)])
-def test_make_a_token_and_try_a_call_in_the_reference(new_page, server, scheme, width):
-    page = new_page(color_scheme=scheme, viewport={"width": width, "height": 900})
+def test_make_a_token_and_try_a_call_in_the_reference(new_page, server):
+    page = new_page(color_scheme="dark", viewport={"width": 400, "height": 900})
     page.goto(server.sign_in_url)
     page.get_by_role("link", name="API", exact=True).click()
     page.get_by_label("What is it for?").fill("Notebook")

@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard.runs.models import Run
-from tests.dashboard_actions import SITE, work
+from tests.dashboard_actions import SITE, html, work
 
 
 def waits(api, run, **paging):
@@ -27,6 +27,13 @@ def test_site_nodes_and_settings_are_heeded(api, web):
     run = api.finished(workload=workload, settings={"backfill": "off", "fans": False, "power_cap": None})
     assert waits(api, run) == [0, 100, 200]
     assert web.get(f"/runs/{run}/").status_code == web.get(f"/runs/new?again={run}").status_code == 200
+
+
+def test_run_again_finds_a_policy_and_settings_in_another_spelling(api, web):
+    run = api.post("runs", workload=api.stored(), policy="FCFS", settings={"Power-Cap": 900}).json()["id"]
+    form = html(web.get(f"/runs/new?again={run}"))
+    assert form.select_one("[name=policy] [selected]")["value"] == "fcfs"
+    assert form.select_one("[name=set-power_cap]")["value"] == "900"
 
 
 def test_a_waiting_run_has_no_result_and_can_be_cancelled_and_deleted(api):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from dashboard.editor.site.paths import Part, Place, get, part_at, path_of, put, walk
 from scheduler.energy.defaults import has_power
 from scheduler.hardware.catalogue import SERVERS
+from scheduler.model import units
 from scheduler.model.errors import InputError
 from scheduler.model.site import Group, Node, Site
 
@@ -29,7 +30,7 @@ def _spliced(site: Site, place: Place, remove: int, *parts: Part) -> Site:
     old, index = _children(site, place[:-1]), place[-1]
     new = (*old[:index], *parts, *old[index + remove :])
     changed: Site = put(site, (*path_of(place[:-1]), "children"), new)
-    if any(len(each) > MAX_DEPTH for each, _ in walk(changed)):
+    if parts and any(len(each) > MAX_DEPTH for each, _ in walk(changed)):
         raise InputError(f"A site can be at most {MAX_DEPTH} levels deep.")
     return changed
 
@@ -136,7 +137,9 @@ def _displaced(place: Place, changed: Place, by: int) -> Place:
 
 def hardware(node: Node) -> bytes:
     """Equal for nodes that are the same machine, whatever they are called and used for."""
-    return msgspec.json.encode(replace(node, name="", count=1, category="", partitions=(), extra=None))
+    plain = replace(node, name="", count=1, memory_mb=None, category="", partitions=(), extra=None)
+    # Equal machines report slightly different amounts of memory.
+    return msgspec.json.encode([plain, node.memory_mb and units.memory(node.memory_mb)])
 
 
 def rewrite(site: Site, place: Place, new: Site | Part, *, alike: bool = False) -> Site:

@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from dashboard.accounts import gate
 from dashboard.editor.site import curve, edits, outline
 from dashboard.editor.site.form import Form, Offer
-from dashboard.editor.site.paths import Place, key, part_at, walk
+from dashboard.editor.site.paths import Part, Place, key, part_at, walk
 from dashboard.editor.site.picture import Picture
 from dashboard.editor.site.totals import totals
 from scheduler import simulation
@@ -32,7 +32,6 @@ class Shown(msgspec.Struct):
 
     place: str = ""
     search: str = ""
-    alike: bool = False
     typed: dict[str, str] = {}  # By field, the texts that the draft has not taken yet.
 
 
@@ -80,7 +79,7 @@ def context(
     return found
 
 
-def _first_node(part: Site | Group | Node) -> Node | None:
+def _first_node(part: Site | Part) -> Node | None:
     return part if isinstance(part, Node) else next((p for _, p in walk(part) if isinstance(p, Node)), None)
 
 

@@ -34,6 +34,7 @@ class Edit(page.Shown):
     action: Literal["", "add", "remove", "server", "gpu"] = ""
     entry: str = ""  # The list to add to, or the entry to remove or replace.
     choice: str = ""  # From the catalogue.
+    alike: bool = False
 
 
 def _answer(tab: Tab, place: str, shown: page.Shown, errors: Mapping[str, str]) -> dict[str, Any]:
@@ -58,8 +59,8 @@ def show(tab: Tab) -> dict[str, Any]:
 def arrange(tab: Tab) -> dict[str, Any]:
     asked, site = tab.body(Arrangement), tab.model
     place = place_of(site, asked.place)
-    moving = ("Move {}", partial(edits.move, target=place_of(site, asked.target)))
-    known = {**ARRANGEMENTS, "move": moving}
+    known = dict(ARRANGEMENTS)
+    known["move"] = ("Move {}", partial(edits.move, target=place_of(site, asked.target)))
     if asked.action not in known or not (place or asked.action.startswith("add")):
         raise InputError("Choose a group or nodes in the tree first.")
     label, act = known[asked.action]

@@ -40,6 +40,7 @@ function markUnsent() {
 
 function draw({ html, errors }) {
   const inTree = byId("tree")?.contains(document.activeElement);
+  const section = document.activeElement.closest("#part details");
   const moved = byId("part")?.dataset.place !== place;
   const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content;
   morphChildren(layout, fresh, (input) => input.id === "find" || (!moved && typing.has(input)));
@@ -47,7 +48,9 @@ function draw({ html, errors }) {
   for (const details of layout.querySelectorAll("details:has([aria-invalid])")) details.open = true;
   history.replaceState(null, "", `?part=${place}${location.hash}`);
   const current = layout.querySelector("#tree [aria-current]");
+  if (moved && byId("alike")) byId("alike").checked = false;
   if (inTree) current?.focus();
+  else if (document.activeElement === document.body) section?.firstElementChild.focus(); // Its button is gone.
   if (moved) for (const shown of [current, layout.querySelector("#picture .chosen")]) reveal(shown);
 }
 

@@ -131,6 +131,15 @@ def test_one_edit_can_change_all_nodes_of_the_same_hardware(editing):
     assert tab.model.children == (*changed, Node("c", memory_mb=1))
 
 
+def test_nodes_that_report_a_few_kilobytes_apart_count_as_the_same_hardware(editing):
+    tab = editing(Site((Node(memory_mb=24_097.9), Node(memory_mb=24_097.88))))
+    tab.type("0", {"curve_w": "90, 250"}, alike=True)
+    assert [(node.memory_mb, node.curve_w) for node in tab.model.children] == [
+        (24_097.9, (90, 250)),
+        (24_097.88, (90, 250)),
+    ]
+
+
 def test_only_ones_own_calibrated_gpus_are_offered(editing, owner, django_user_model):
     figures = {"model": "H100", "idle_w": 61, "peak_w": 333, "base_c": 40}
     own = GpuType.objects.create(owner=owner, name="Ours", **figures)
