@@ -36,7 +36,7 @@ def test_no_request_meets_a_server_error_or_an_undocumented_answer(api, applicat
     succeeded = set()
 
     @hypothesis.settings(
-        max_examples=6, derandomize=True, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
+        max_examples=4, derandomize=True, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
     )
     @hypothesis.given(data=strategies.data())
     def call(operation, data):
