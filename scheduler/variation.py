@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
+from scheduler.model.carried import is_carried
 from scheduler.model.errors import InputError
 from scheduler.model.inventory import Inventory
 from scheduler.model.limits import MAX_NODES
@@ -45,6 +46,8 @@ def scale_load(workload: Workload, factor: float) -> Workload:
     first = min(job.submit_s for job in workload.jobs)
 
     def moved(job: Job) -> Job:
+        if is_carried(job) and job.submit_s == first:
+            return job
         submit = round(first + (job.submit_s - first) / factor, 6)
         dates = {
             name: max(0.0, round(date - job.submit_s + submit, 6))

@@ -23,7 +23,7 @@ def context(run: Run, key: str) -> dict[str, Any]:
     if not result.inventory.enclosures:
         del stacks[1]
     shown = headlines(result)
-    leases = set(summary["kinds"]) - {"best-effort"}
+    leases = set(summary["kinds"]) - {"best-effort", *["immediate"] * bool(summary["already_running"])}
     return {
         "summary": summary,
         "headlines": shown,

@@ -26,7 +26,7 @@ from scheduler.model.workload import Job, Workload
 
 SHOWN_ROWS = 5
 UNIT_TITLES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "min": "minutes", "h": "hours"}
-UNIT_TITLES |= {"d": "days", "whole": "whole ones"}
+UNIT_TITLES |= {"d": "days", "spreadsheet": "spreadsheet dates", "whole": "whole ones"}
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def evaluate(scenario: Scenario, schedule: Schedule) -> Result:
         "kinds": metrics.of_kinds(jobs),
         "assumed": list(scenario.assumed),
     }
+    caveat = (scenario.site.extra or {}).get("caveat")  # From the reader that made the site.
     return Result(
         summary=summary,
         jobs=jobs,
@@ -41,7 +42,7 @@ def evaluate(scenario: Scenario, schedule: Schedule) -> Result:
         settings=scenario.settings,
         tariff=scenario.tariff,
         assumed=scenario.assumed,
-        notes=scenario.notes,
+        notes=(caveat, *scenario.notes) if caveat else scenario.notes,
         audit=checked,
         version=__version__,
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from scheduler.analysis.history import History
@@ -74,7 +75,7 @@ def of_site(history: History, usage: pl.DataFrame) -> Figures:
     length = until - since
 
     def measured(start: Floats, end: Floats) -> Floats:
-        return end.clip(since, until) - start.clip(since, until)
+        return np.clip(end, since, until) - np.clip(start, since, until)
 
     seconds = measured(history.start, history.end) * history.holding
     core_s = seconds * asked.total(asked.cores)[history.job]

@@ -39,10 +39,17 @@ def recorded_waits(result: Result, view: View) -> Figure:
         view,
         260,
         xaxis=style.axis(
-            view, type="log", tickvals=list(_TICKS), ticktext=list(_TICKS.values()), title={"text": "Wait"}
+            view,
+            type="log",
+            ticklabelstandoff=6,
+            tickvals=list(_TICKS),
+            ticktext=list(_TICKS.values()),
+            title={"text": "Wait"},
         ),
-        yaxis=style.axis(view, range=[0, 103], ticksuffix="%", title={"text": "Jobs started"}),
-        margin={"l": 60, "r": 12, "t": 28, "b": 48},
+        yaxis=style.axis(
+            view, range=[0, 103], ticksuffix="%", ticklabelstandoff=8, title={"text": "Jobs started"}
+        ),
+        margin={"l": 68, "r": 12, "t": 28, "b": 48},
         hovermode="closest",
     )
     return {"data": traces, "layout": layout}

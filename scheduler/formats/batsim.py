@@ -39,7 +39,7 @@ class _File(msgspec.Struct):
 
 def read(document: Document, batch: Batch) -> Workload:
     data = document.text(batch.report).encode()
-    file = decoded(data, _File)
+    file = decoded(data, _File, strict=False)  # Scripts write 4.0 and "4" for 4.
     lengths: dict[str, float | None] = {}
     jobs, places = [], []
     for index, given in enumerate(file.jobs):

@@ -51,10 +51,10 @@ def dumps(model: Model) -> bytes:
     return b"".join([*parts[:-1], b"\n}}\n"])
 
 
-def decoded(data: bytes, shape: type[Shape]) -> Shape:
+def decoded(data: bytes, shape: type[Shape], *, strict: bool = True) -> Shape:
     """JSON of any shape, or an error with its line."""
     try:
-        return msgspec.json.decode(data, type=shape)
+        return msgspec.json.decode(data, type=shape, strict=strict)
     except msgspec.ValidationError as error:
         raise _invalid(data, error) from None
     except msgspec.DecodeError as error:

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from scheduler.formats import json_format
 from scheduler.formats.reading import Imported
 from scheduler.formats.source import Source
-from scheduler.model.site import Site
 from scheduler.model.workload import Job, Workload
 
 _STEMS = {"user": "user", "group": "group", "account": "account", "name": "job"}
@@ -37,8 +36,7 @@ def with_pseudonyms(imports: Sequence[Imported]) -> list[Imported]:
         if isinstance(model, Workload):
             model = replace(model, jobs=tuple(map(renamed, model.jobs)), description="", extra=None)
             notes = [*notes, _NOTE]
-        elif not isinstance(model, Site):  # A list of nodes can say who drained one, and why.
-            return imported
+        # No original is kept: even a list of nodes can say who drained one, and why.
         sources = [Source(f"{imported.kind}.json", json_format.dumps(model))]
         return dataclasses.replace(imported, model=model, notes=notes, sources=sources)
 

@@ -49,11 +49,16 @@ _FAR = r"[^\r\n]{0,3000}?"
 # With bars, saved again by a spreadsheet, in fixed columns, or without its header.
 _SACCT = _LINE + (
     rf"(?:(?={_FAR}\bJobID(?:Raw)?\b)(?:(?={_FAR}\|)|(?={_FAR}\b(?:(?:Alloc|Req)(?:TRES|CPUS)|NCPUS)\b)"
-    rf"(?={_FAR}\bSubmit\b)(?={_FAR}\bStart\b)|{_FAR}[\r\n]+-{{5}})|\d+\|{_FAR}\|\d{{4}}-\d\d-\d\dT)"
+    rf"(?={_FAR}\bSubmit\b)(?={_FAR}\bStart\b)|{_FAR}[\r\n]+-{{5}})|\A\d+\|{_FAR}\|\d{{4}}-\d\d-\d\dT)"
 )
 _TORQUE = _LINE + r"\d[-\d/.]{7,9}[ T][\d:.]{4,15};[A-Z];[^;\r\n]*+;\w+="
 _PBSNODES = _LINE + r"(?:np|resources_available\.ncpus)[ \t]+=[ \t]+\d"
-_TABLE = _LINE + rf"[^\r\n]{{0,300}}?([,;\t|]){_FAR}[\r\n][\s,;]*+(?={_FAR}\d){_FAR}\1"
+# Our own headings, or a line that is no JSON and the next, with a digit, divided alike.
+_ROWS = (
+    rf"[^\r\n{d}]{{0,300}}+[{d}][^\r\n]{{0,3000}}+[\r\n][\s,;]{{0,200}}+(?={_FAR}\d){_FAR}[{d}]"
+    for d in ",;\t|"
+)
+_TABLE = rf'\bsubmit_s[,;\t]|{_LINE}(?!{_NEAR}":)(?:' + "|".join(_ROWS) + ")"
 _SMI_FIELDS = r"utilization\.(?:gpu|memory)|power\.draw|temperature\.gpu|memory\.used|fan\.speed|ecc\.errors"
 _SMI = rf"(?:^|[\r,;\t])[ \ufeff\"]*+(?:{_SMI_FIELDS})|\A\d{{4}}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{{3}},"
 _DMON = _LINE + r"#[ \t]*(?:(?:date|time)[ \t,]+){0,2}gpu[ \t,]+(?:pwr|sm|fb|sbecc)\b"

@@ -84,7 +84,9 @@ def _decoded(data: bytes) -> tuple[str, str]:
         return data.decode(), "ascii"
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(data, threshold=1, cp_isolation=_ENCODINGS).best()
+    possible = from_bytes(data, threshold=1, cp_isolation=_ENCODINGS)
+    # Bytes are hardly ever valid UTF-8 by chance, however odd their words look.
+    guess = next((one for one in possible if one.encoding == "utf_8" and b"\0" not in data), possible.best())
     if guess is None:
         raise InputError("this is not a text file; save it as UTF-8")
     return str(guess).removeprefix("\ufeff"), guess.encoding

@@ -111,7 +111,7 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
-            if any(map(str.strip, row)) and not row[0].startswith("#"):
+            if any(map(str.strip, row)) and not row[0].startswith(("#", "```")):
                 yield reader.line_num, [cell.strip() for cell in row]
     except csv.Error as error:
         raise InputError(f"the table is broken: {error}", line=reader.line_num) from None

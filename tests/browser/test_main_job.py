@@ -24,7 +24,7 @@ def test_upload_run_explore_and_share(page, new_page):
     page.get_by_role("button", name="Run", exact=True).click()
     expect_three_charts(page)
 
-    page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Share", exact=True).click()
     link = page.get_by_label("Share link").input_value()
     expect(page.get_by_text("works only on this computer")).to_be_visible()
     colleague = new_page()

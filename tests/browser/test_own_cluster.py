@@ -34,7 +34,7 @@ def test_upload_pbsnodes_and_sacct_run_and_read_the_gpu_charts(page):
     expect(drawn(page, "recorded_waits")).to_contain_text("Simulated")
     expect(page.locator("#job-table")).to_contain_text("user2")
 
-    page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Share", exact=True).click()
     link = page.get_by_label("Share link").input_value()
     with page.expect_response("**/share-inputs"):
         page.get_by_label("Also let them download").check()

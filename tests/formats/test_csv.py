@@ -23,7 +23,7 @@ def test_our_own_headings_need_no_mapping():
     [
         OWN.replace(",", ";").replace("1.5", "1,5"),
         OWN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-        "Jobs, March\n\n" + OWN.replace("job_id,submit_s", "Job ID,SUBMIT_S") + ",,,,,\n",
+        "```\nJobs, March\n\n" + OWN.replace("job_id,submit_s", "Job ID,SUBMIT_S") + ",,,,,\n```",
         OWN.replace("5400", "1:30:00").replace("1024", "1G").replace(",60,", ",1m,"),
     ],
     ids=["semicolons", "tabs", "title", "units"],
@@ -48,7 +48,12 @@ def test_a_table_without_times_is_of_nodes():
 
 
 @pytest.mark.parametrize(
-    "times", [("17.03.2025 00:00", "17.03.2025 00:02"), (int(ZERO) * 1000, int(ZERO + 120) * 1000)]
+    "times",
+    [
+        ("17.03.2025 00:00", "17.03.2025 00:02"),
+        ("45733", "45733,0013888889"),
+        (int(ZERO) * 1000, int(ZERO + 120) * 1000),
+    ],
 )
 def test_dates_and_unix_times_count_from_the_first(times):
     workload = as_guessed("Submitted;Duration (min)\n{};90\n{};5\n".format(*times)).model
@@ -56,6 +61,11 @@ def test_dates_and_unix_times_count_from_the_first(times):
         ZERO,
         [(0, 5400), (120, 300)],
     )
+
+
+def test_utf8_is_never_taken_for_another_encoding():
+    text = "Job,Submitted,Duration (min),User\nx,2025-03-17 09:00:00,90.5,Voë Bögö-Luçnöfü\n"
+    assert as_guessed(text).model.jobs[0].user == "Voë Bögö-Luçnöfü"
 
 
 def test_a_column_that_is_not_used_is_named():
@@ -75,8 +85,9 @@ def test_a_price_column_does_not_make_jobs_a_tariff():
         (OWN + "c,2025-03-17 10:00,1,1,1,x\n", 4, "all dates or all numbers"),
         (OWN + "Total,60,5401.5,5,1536,\n", 4, "totals"),
         (OWN.split("\n", 1)[1], 1, "no header"),
+        (OWN.split("\n", 1)[0], 1, "no rows"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_row_is_refused_at_its_line(text, line, cause):
     error = refusal(text)

@@ -7,6 +7,7 @@ import pytest
 
 from scheduler.formats import json_format, read
 from scheduler.model.errors import InputError
+from tests.formats import clusters as c
 from tests.formats import samples as s
 
 PERIOD = "<periodStart>2014-01-06T02:00:00Z</periodStart><periodDuration>PT2H</periodDuration>"
@@ -40,6 +41,14 @@ FILES = {
     "tariff": {"a": "time,price,co2\n2025-01-12 00:00,0.25,310\n2025-01-13 06:00,0.3,80\n"},
     "daily tariff": {"a": "hour;price\n0;0,5\n24;1\n"},
     "json": {"a": json_format.dumps(s.one(JOB).model).decode()},
+    "pbsnodes": {"a": c.PBSNODES},
+    "slurm.conf": {"a": c.SLURM_CONF},
+    "sacct": {"a": c.sacct(c.account(1, NodeList="n[1-2]", AllocTRES="cpu=3,gres/gpu=2,mem=1G,node=2"))},
+    "torque": {
+        "a": c.record(1, "nodes=2:ppn=2:gpus=1 walltime=1:00:00 mem=1gb", more="exec_host=a/0-1+b/0*2")
+    },
+    "batsim": {"a": c.BATSIM},
+    "csv": {"a": 'submit_s,run_s,tasks,cores,memory_mb,gpus,more\n0,1:30:00,2,4,1G,2,"{""due_s"":9}"\n'},
     "zip": {"a": s.zipped({"job.xml": JOB})},
 }
 ODD = [

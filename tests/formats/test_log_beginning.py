@@ -3,7 +3,7 @@ from tests.formats.clusters import ZERO, account, at, sacct
 from tests.formats.samples import jobs, noted, one
 from tests.making import nodes
 
-STATED = f"sacct -aXP -S {at(1000)}\n" + sacct(
+STATED = f"sacct -aXP -S {at(1000)} -o JobID,Submit,Start,AllocTRES\n" + sacct(
     account("running", start=400, run=1000),
     account("waiting", submit=500, start=1500),
     account("new", submit=1100, start=2100),
@@ -57,3 +57,14 @@ def test_running_jobs_go_back_to_their_own_nodes_if_the_site_has_them():
     for names, first_nodes in ((("a", "b"), [[[1]], [[0]]]), (("x", "y"), [[[0]], [[1]]])):
         result = simulate(workload, Site(tuple(Node(name, 1, (Processor(cores=4),)) for name in names)))
         assert [nodes(result, "b"), nodes(result, "a")] == first_nodes
+
+
+def test_at_another_load_they_still_stay_out_of_the_waits():
+    site = Site((Node(processors=(Processor(cores=4),)),))
+    result = simulate(one(STATED).model, site, settings={"load": 2})
+    assert result.summary["mean_wait_s"] == (400 + 950) / 2
+
+
+def test_a_run_on_the_site_that_a_log_implies_says_that_it_is_an_estimate():
+    result = simulate(one(sacct(account(1, NodeList="a"))).model)
+    assert "estimate from the log" in result.notes[0]

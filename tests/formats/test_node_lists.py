@@ -55,8 +55,9 @@ def test_pbs_professional_names_its_resources_otherwise():
         (SCONTROL + "NodeName=g3 Arch=x86_64 CoresPerSocket=16\n", 37, "cut short"),
         ("NodeName=a CPUs=many\n", 1, "not a number"),
         ("\nNodeName=a[1-999999999]\n", 2, "at most 1,000,000"),
+        ('NodeName="a CPUs=4"\n', 1, "not a list of hosts"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_node_is_refused_at_its_line(text, line, cause):
     error = refusal(text)

@@ -7,6 +7,7 @@ from sys import intern
 
 from scheduler.formats.batch import Batch
 from scheduler.formats.jobs import evenly
+from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.logs.entries import Entry, arrival, workload_of
 from scheduler.formats.nodes.slurm_lists import expand, gpus_in
 from scheduler.formats.report import Report
@@ -33,7 +34,9 @@ _TEXTS = {"user": "user", "queue": "partition", "name": "jobname", "group": "gro
 _TEXTS |= {"account": "account", "qos": "qos"}
 _UNSET = frozenset(["", "unknown", "none", "none assigned", "unlimited", "partition_limit", "invalid", "n/a"])
 _LENGTH = re.compile(r"(?:(\d{1,6})-)?(?:(\d{1,6}):)?(\d\d?):(\d\d(?:\.\d+)?)")
-_STATED = re.compile(r"sacct\b.*?\s(?:-[a-zA-RT-Z]*S|--start[a-z]*)[ =]*['\"]?(\d{4}-\d\d-\d\d(?:T[\d:]+)?)")
+_STATED = re.compile(
+    r"sacct\b.{0,500}?\s(?:-[a-zA-RT-Z]*S|--start[a-z]*)[ =]*['\"]?(\d{4}-\d\d-\d\d(?:T[\d:]+)?)"
+)
 _PER_CPU = 2**31  # Old versions print the flag for memory a CPU as part of the amount.
 
 
@@ -71,7 +74,7 @@ def _table(text: str) -> tuple[int, list[str], list[tuple[int, list[str]]]]:
     else:
         raise InputError(f"this is sacct's output without its header or without bars; {ADVICE}", line=1)
     headings = [heading.strip().lower() for heading in header]
-    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#") or len(cells) > 1]
+    rows = [(line, cells) for line, cells in rows if not cells[0].startswith(("#", "```")) or len(cells) > 1]
     for line, cells in rows:
         if found and len(cells) > len(headings) and "jobname" in headings:  # sacct does not quote a bar.
             first = headings.index("jobname")
@@ -86,6 +89,7 @@ def _table(text: str) -> tuple[int, list[str], list[tuple[int, list[str]]]]:
 class _Reader:
     def __init__(self, report: Report, day_first: bool | None) -> None:
         self._report, self._day_first = report, day_first
+        self._listed = 0
 
     def entries(self, headings: list[str], rows: list[tuple[int, list[str]]]) -> Iterator[Entry]:
         for line, cells in rows:
@@ -121,7 +125,8 @@ class _Reader:
             report.note("Jobs that were still running end when the log was taken", line)
         tres = _first(row, "alloctres", "reqtres")
         nodes, cpus = _first(row, "nnodes", "allocnodes"), _first(row, *_CPUS)
-        hosts = expand(_first(row, "nodelist"))
+        hosts = expand(_first(row, "nodelist")) if self._listed <= MAX_LISTED_HOSTS else ()
+        self._listed += len(hosts)
         tasks, model = _tasks(
             tres,
             row.get("reqtres", tres),

@@ -11,6 +11,11 @@ from scheduler.model.limits import MAX_GPUS_A_NODE
 from scheduler.model.site import Gpu, Node, Processor, Site
 from scheduler.model.workload import Job, Tasks
 
+_CAVEAT = (
+    "The site is an estimate from the log, and lacks whatever stayed idle: utilisation comes out too high, "
+    "and energy too low."
+)
+
 
 @dataclass
 class _Host:
@@ -50,4 +55,8 @@ def site_seen(runs: Sequence[tuple[Job, tuple[str, ...], str]], report: Report) 
         "that they held of it at once. For figures to rely on, add the cluster's list of nodes"
     )
     in_order = sorted(hosts, key=lambda name: (len(name), name))
-    return Site(tuple(hosts[name].node(name) for name in in_order), name="Nodes seen in the log")
+    return Site(
+        tuple(hosts[name].node(name) for name in in_order),
+        name="Nodes seen in the log",
+        extra={"caveat": _CAVEAT},
+    )

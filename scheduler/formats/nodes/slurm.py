@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from scheduler.formats.batch import Batch
+from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.nodes.listing import site_of
 from scheduler.formats.nodes.slurm_lists import expand, gpus_in, resources_in
 from scheduler.formats.report import Report
@@ -26,14 +27,17 @@ def read(document: Document, batch: Batch) -> Site:
     report = batch.report
     nodes: dict[str, tuple[Node, Keys]] = {}
     defaults: dict[str, Keys] = defaultdict(dict)
-    groupings, name = [], ""
+    groupings, name, listed = [], "", 0
     for line, keys in _statements(document, batch):
         opener = next(iter(keys))
         try:
             if keys[opener].upper() == "DEFAULT":
                 defaults[opener] |= keys
             elif opener == "nodename":
-                nodes |= _nodes(defaults[opener] | keys, line, report)
+                found = _nodes(defaults[opener] | keys, line, report)
+                nodes |= found
+                listed += len(found)
+                within("the number of listed hosts", listed, 0, MAX_LISTED_HOSTS)
                 within("the number of nodes", len(nodes), 0, MAX_NODES)
             elif opener in _OPENERS:
                 groupings.append((line, defaults[opener] | keys))
@@ -42,14 +46,14 @@ def read(document: Document, batch: Batch) -> Site:
         except InputError as error:
             raise error.at(line=line) from None
     served = _partitions(groupings, {host: keys for host, (_, keys) in nodes.items()}, report)
-    listed = (
+    described = (
         (
             replace(node, partitions=tuple(dict.fromkeys([*node.partitions, *served[host]]))),
             keys.get("state", ""),
         )
         for host, (node, keys) in nodes.items()
     )
-    return site_of(listed, report, name)
+    return site_of(described, report, name)
 
 
 def _statements(document: Document, batch: Batch) -> Iterator[tuple[int, Keys]]:
@@ -75,6 +79,8 @@ def _nodes(keys: Keys, line: int, report: Report) -> dict[str, tuple[Node, Keys]
     def number(*names: str, default: int) -> int:
         return next((whole(keys[name], name) for name in names if name in keys), default)
 
+    if not keys["nodename"]:
+        raise InputError("NodeName is empty")
     if "future" in keys.get("state", "").lower():
         report.skip("Nodes in the state FUTURE were left out", line)
         return {}
@@ -102,12 +108,15 @@ def _partitions(
 ) -> dict[str, list[str]]:
     """The partitions of each host."""
     sets = {"ALL": list(hosts)}
-    served = defaultdict(list)
+    served, listed = defaultdict(list), 0
     for line, keys in sorted(groupings, key=lambda grouping: "nodeset" not in grouping[1]):
         try:
-            members = [host for name in expand(keys.get("nodes", "")) for host in sets.get(name, [name])]
+            parts = [sets.get(name, [name]) for name in expand(keys.get("nodes", ""))]
+            listed += sum(map(len, parts)) + len(hosts) * ("nodeset" in keys)
+            within("the number of listed hosts", listed, 0, MAX_LISTED_HOSTS)
         except InputError as error:
             raise error.at(line=line) from None
+        members = [host for part in parts for host in part]
         if "nodeset" in keys:
             sets[keys["nodeset"]] = members + [
                 host

@@ -8,7 +8,7 @@ from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.site import Gpu
 
-_ITEM = re.compile(r"(?:[^\s,\[\]]++|\[\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*+\])++")
+_ITEM = re.compile(r"(?:[^\s,=\[\]]++|\[\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*+\])++")
 
 
 @lru_cache(maxsize=1024)

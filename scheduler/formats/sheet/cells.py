@@ -1,11 +1,12 @@
 """A table's cells as values in the model's units."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from scheduler.formats.sheet.fields import FIELDS, Field
+from scheduler.formats.sheet.fields import FIELDS, SERIAL, Field
 from scheduler.formats.sheet.mapping import Mapping
 from scheduler.formats.table import Table
 from scheduler.formats.values import DAY_AND_MONTH, day_comes_first, megabytes, moment
@@ -18,6 +19,7 @@ UNSAFE = re.compile(r"'*[=+\-@#\t\r]")
 _MISSING = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "none", "null", "unknown", "unlimited"])
 _NUMBER = re.compile(r"[-+−]?[\d.,'’\s]+(?:[eE][-+]?\d+)?")
 _LENGTH = re.compile(r"(?:\d{1,3}-)?[\d:.]+|(?:[\d.]+ ?[wdhms][a-z]* ?)+")
+_SERIAL_1970_S = 25_569 * 86_400
 
 
 class Cells:
@@ -52,16 +54,21 @@ class Cells:
         if cell.lower() in _MISSING:
             return None
         heading, unit = self._mapping.columns[field.name]
-        dated = False
+        cell, dated = unicodedata.normalize("NFKC", cell), False
         if (_NUMBER.fullmatch(cell) and not DAY_AND_MONTH.match(cell)) or not field.units:
             value, factor = self._table.number(cell, heading), field.units.get(unit, 1)
             value = value * factor if factor >= 1 else value / round(1 / factor)
+            if unit == SERIAL:
+                value, dated = round(value - _SERIAL_1970_S, 3), True
         elif field.quantity == "memory":
             value = megabytes(cell, heading)
         elif field.quantity in ("amount", "share"):
             value = self._table.number(cell.removesuffix("%"), heading) / 100 ** cell.endswith("%")
         elif field.quantity == "length" or (_LENGTH.fullmatch(cell) and not DAY_AND_MONTH.match(cell)):
-            value = parse_duration(cell)
+            try:
+                value = parse_duration(cell)
+            except InputError as error:
+                raise InputError(f"{heading}: {error.cause}") from None
         else:
             value, dated = moment(cell, heading, day_first=self._day_first), True
         if field.quantity == "moment":

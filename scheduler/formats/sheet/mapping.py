@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 from scheduler.formats.batch import Batch
-from scheduler.formats.sheet.fields import FIELDS, Field
+from scheduler.formats.sheet.fields import FIELDS, SERIAL, Field
 from scheduler.formats.source import Document, Source
 from scheduler.formats.table import Table
 from scheduler.formats.values import quoted
@@ -161,7 +161,14 @@ def _unit(field: Field, heading: str, cells: list[str]) -> str:
     for word in reversed(_words(heading)):
         if (unit := _UNIT_OF.get(word, "")) in field.units:
             return unit
-    most = max((float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d*)?", cell)), default=0)
+    sizes = [float(cell.replace(",", ".")) for cell in cells if re.fullmatch(r"\d+([.,]\d*)?", cell)]
+    most = max(sizes, default=0)
+    if (
+        field.quantity == "moment"
+        and any(size % 1 for size in sizes)
+        and 36_526 < min(sizes) <= most < 55_000
+    ):
+        return SERIAL  # The years 2000 to 2050.
     if field.quantity == "moment" and most > 1e11:
         return "us" if most > 1e14 else "ms"
     if field.quantity == "memory" and most:
