@@ -65,13 +65,13 @@ class Comparison:
         return [(label, run.result()) for label, run in zip(self.labels, self.runs, strict=True)]
 
     def charts(self) -> dict[str, Callable[[View], Figure]]:
-        schedules = {
+        schedules: dict[str, Callable[[View], Figure]] = {
             f"schedule-{ascii_uppercase[index]}": partial(figures.schedule, self._named, index=index)
             for index, (_, result) in enumerate(self._named)
             if len(result.jobs)
         }
         overlaid = (figures.power, figures.queue, figures.waits)
-        return {build.__name__: partial(build, self._named) for build in overlaid} | schedules
+        return {**{build.__name__: partial(build, self._named) for build in overlaid}, **schedules}
 
     def tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
         def each(part: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:

@@ -21,11 +21,9 @@ OTHERS = range(4)  # Rows for any other setting.
 OWN_FIELDS = {"resize_nodes": "sizes", "resize_gpus": "sizes", "load": "load", "seed": "seed"}
 
 
-def _text(label: str, example: str, about: str = "", **options: Any) -> forms.CharField:
+def _text(label: str, example: str, about: str = "", required: bool = False) -> forms.CharField:
     widget = forms.TextInput({"placeholder": example, "autocomplete": "off"})
-    return forms.CharField(
-        label=label, help_text=about, widget=widget, **{"max_length": 4000, "required": False} | options
-    )
+    return forms.CharField(label=label, help_text=about, widget=widget, max_length=4000, required=required)
 
 
 class StudyForm(forms.Form):

@@ -91,9 +91,8 @@ class Outcome:
         if sentences and len(groups) > MOST_LOADS:
             sentences.append("The table marks the best at the other loads.")
         if short := sum(option.less_work for option in self.options):
-            sentences.append(
-                f"{short} of {len(self.options)} options complete{'s' * (short == 1)} less work, and cannot win."
-            )
+            verb = "completes" if short == 1 else "complete"
+            sentences.append(f"{short} of {len(self.options)} options {verb} less work, and cannot win.")
         if able := [option for option in self.options if option.may_win]:
             sentences += _undone(max(able, key=lambda option: option.jobs_done), "Even at best")
         if self.missing and sentences:

@@ -161,7 +161,8 @@ def pareto(
     """Coloured by the first axis, with a front for each load."""
     options = [option for option in options if {price, wait} <= option.figures.keys()]
     xaxis, yaxis = (_Axis(MEASURES[key], options, assumed) for key in (price, wait))
-    ink, traces = style.theme(view).muted, []
+    ink = style.theme(view).muted
+    traces: list[Trace] = []
     for group in sweep.rivals(options):
         front = sweep.front(group, price, wait)
         trace = {

@@ -30,7 +30,7 @@ def filled_in(response):
     chosen = {
         each["name"]: (each.select_one("[selected]") or each.option)["value"] for each in form("select")
     }
-    return chosen | {each["name"]: each.get("value", "") for each in form("input")}
+    return chosen | {each["name"]: each.get("value", "") for each in form.select("input[name]")}
 
 
 def redrawn(web, data):
