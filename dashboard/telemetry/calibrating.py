@@ -54,7 +54,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         status = pages.UNPROCESSABLE if request.method == "POST" else 200
         return render(request, "telemetry/calibrate.html", context | {"refusal": str(error)}, status=status)
     initial = {
-        "name": f"{fit.gpu.model or version.item.name} (calibrated)"[:NAME_LENGTH],
+        "name": (fit.gpu.model or version.item.name)[:NAME_LENGTH],
         "model": fit.gpu.model,
     }
     form = TypeForm(request.POST if request.method == "POST" else None, initial=initial)

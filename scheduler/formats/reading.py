@@ -75,15 +75,18 @@ def _read(batch: Batch) -> list[Imported]:
         for document in batch.unused(format.name):
             if document not in batch.used:
                 imports[document] = _import(document, format, batch)
-    return [imports[document] for document in given if document in imports] + _gpu_readings(batch)
+    return [imports[document] for document in given if document in imports] + _gpu_readings(batch, imports)
 
 
-def _gpu_readings(batch: Batch) -> list[Imported]:
+def _gpu_readings(batch: Batch, imports: dict[Document, Imported]) -> list[Imported]:
     """pbsnodes describes a site, and may also hold readings of its GPUs."""
     snapshots = [document for document, format in batch.formats.items() if format.name == "pbsnodes"]
     batch.begin()
-    log = gpu_status.read(snapshots, batch)
-    return [_imported(log, snapshots[0], batch.formats[snapshots[0]], batch)] if log else []
+    if log := gpu_status.read(snapshots, batch):
+        return [_imported(log, snapshots[0], batch.formats[snapshots[0]], batch)]
+    if batch.report.skipped:
+        imports[snapshots[0]].notes.extend(batch.report.notes())
+    return []
 
 
 def _import(document: Document, format: Format, batch: Batch) -> Imported:

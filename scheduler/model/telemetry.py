@@ -7,7 +7,7 @@ from scheduler.model.base import Record
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_AMOUNT, MAX_GPUS_A_NODE, MAX_MEMORY_MB, MAX_SECONDS, within
 
-MAX_SAMPLES = 2_000_000
+MAX_SAMPLES = 1_000_000
 
 
 class Metric(NamedTuple):

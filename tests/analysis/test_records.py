@@ -1,12 +1,15 @@
+import random
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
-from scheduler import Workload
+from scheduler import Workload, simulate
 from scheduler.analysis import database, events
+from scheduler.model.errors import InputError
 from scheduler.model.workload import After, Parent
 from tests.making import hosts, job, run, server
+from tests.policies.randomly import a_scenario
 
 
 def story(result, about=""):
@@ -117,3 +120,23 @@ def test_the_database_has_moabs_tables(query, sql, expected):
 def test_a_run_in_which_nothing_ran_still_has_every_table(query, jobs):
     names = query(jobs, hosts(1, gpus=1), "SELECT name FROM sqlite_master")
     assert [name for (name,) in names] == ["Nodes", "Jobs", "Requests", "Events", "GenericMetrics"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_in_any_scenario_each_job_is_submitted_first_and_ends_once(seed, tmp_path):
+    dice, result = random.Random(seed), None
+    while result is None:
+        with suppress(InputError):  # Some random settings do not go together.
+            result = simulate(**(scenario := a_scenario(dice)))
+    log = events.log(result)
+    assert log["time_s"].is_sorted()
+    endings = {"JOBEND", "JOBCANCEL", "JOBFAILURE", "JOBREJECT"}
+    lives = log.drop_nulls("job").group_by("job").agg("event")["event"].to_list()
+    assert len(lives) == len(result.jobs)
+    for life in lives:
+        assert (life[0], life[-1] in endings, sum(event in endings for event in life)) == (
+            "JOBSUBMIT",
+            True,
+            1,
+        )
+    database.write(result, scenario["workload"], tmp_path / "run.sqlite")

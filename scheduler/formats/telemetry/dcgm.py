@@ -6,7 +6,7 @@ from collections import Counter
 from scheduler.formats.batch import Batch
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
-from scheduler.formats.telemetry.samples import Readings, Samples, reading
+from scheduler.formats.telemetry.samples import Readings, Samples, check_size, reading
 from scheduler.formats.values import number, whole
 from scheduler.model.errors import InputError
 from scheduler.model.telemetry import Telemetry
@@ -78,6 +78,7 @@ def _scrapes(text: str, samples: Samples, report: Report) -> None:
         elif time > _MILLISECONDS:
             time /= 1000
         found.setdefault((gpu, time, scrape), ({}, labels.get("modelname", ""), line))[0][metric] = value
+        check_size(len(found))
     for (gpu, time, _), (readings, model, line) in found.items():
         samples.add(*gpu, model, time, readings, line)
     if unread:

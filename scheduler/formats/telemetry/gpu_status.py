@@ -43,7 +43,8 @@ def read(documents: Sequence[Document], batch: Batch) -> Telemetry | None:
                 try:
                     _status(node, found[2] or "", samples, line)
                 except InputError as error:
-                    raise error.at(line=line) from None
+                    # The site in the same file must not fail over this.
+                    batch.report.skip(f"A gpu_status was skipped: {error.cause}", line)
     return samples.finish() if samples else None
 
 

@@ -31,7 +31,9 @@ def reading(cell: str, what: str) -> float | None:
 def unix_time(text: str) -> float:
     if re.fullmatch(r"\d{9,10}(?:\.\d+)?", text):
         return float(text)
-    return moment(_YEAR_FIRST.sub(r"\1-\2-\3", text), "the time")
+    if date := _YEAR_FIRST.match(text):
+        text = "-".join(date.groups()) + text[date.end() :]
+    return moment(text, "the time")
 
 
 def check_size(samples: int) -> None:

@@ -68,23 +68,31 @@ def read(document: Document, batch: Batch) -> Telemetry:
     table = _whole_rows(table, text, batch.report)
     columns = _Columns(table)
     found = {metric: at for metric, names in _FIELDS.items() if (at := columns.find(*names)) is not None}
-    cells = zip(*(map(bare, table.cells(at)) for at in found.values()), strict=True)
-    numeric = replace(table, headings=[table.headings[at] for at in found.values()], rows=[*map(list, cells)])
-    values = zip(*(numeric.numbers(n) for n in range(len(found))), strict=True)
+    values = zip(*(_numbers(table, at) for at in found.values()), strict=True)
     blank = [""] * len(table.rows)
     hosts, models = columns.texts(*_HOSTS) or blank, columns.texts(*_NAMES) or blank
     models = [" ".join(model.split()) for model in models]
+    hosts = [host if host and bare(host) else "" for host in hosts]
     times = _times(table.lines, columns.texts("timestamp"))
     indices = _indices(columns, hosts, models, times, batch.report)
     samples = Samples(batch.report)
     for n, (line, row) in enumerate(zip(table.lines, values, strict=True)):
-        host = hosts[n] if bare(hosts[n]) else ""
         time = times[n] if times else None
-        samples.add(host, indices[n], models[n], time, dict(zip(found, row, strict=True)), line)
+        samples.add(hosts[n], indices[n], models[n], time, dict(zip(found, row, strict=True)), line)
     if unread := list(columns.unread):
         more = f" and {len(unread) - 6} more" * (len(unread) > 6)
         batch.report.note(f"These columns are not used: {', '.join(unread[:6])}{more}")
     return samples.finish()
+
+
+def _numbers(table: Table, column: int) -> list[float | None]:
+    """Readings repeat, so each spelling is parsed once."""
+    cells = table.cells(column)
+    first_lines = dict(zip(reversed(cells), reversed(table.lines), strict=True))
+    distinct = list(dict.fromkeys(cells))
+    lines, rows = [first_lines[cell] for cell in distinct], [[bare(cell)] for cell in distinct]
+    numbers = replace(table, headings=[table.headings[column]], lines=lines, rows=rows).numbers(0)
+    return list(map(dict(zip(distinct, numbers, strict=True)).__getitem__, cells))
 
 
 def _is_header(row: list[str]) -> bool:

@@ -52,6 +52,12 @@ def test_pbsnodes_without_readings_is_only_a_site():
     )
 
 
+def test_an_unreadable_status_is_reported_and_does_not_cost_the_site():
+    site = read(text(0, "lots"))
+    assert (site.kind, site.model.gpus) == ("site", 2)
+    assert "gpu_utilization is 'lots'" in site.notes[-1]
+
+
 def scrape(watts, stamp="", pod="a"):
     return (
         "# TYPE DCGM_FI_DEV_POWER_USAGE gauge\n"
