@@ -111,10 +111,8 @@ def change(draft: Draft, at: int, label: str, new: Model) -> str:
 def append(draft: Draft, label: str, new: Model, view: str = "", files: bytes = b"") -> None:
     """Add a step to a locked draft."""
     number = (draft.steps.aggregate(last=Max("number"))["last"] or 0) + 1
-    patch = patches.between(model(draft), new)
-    draft.steps.create(
-        number=number, parent=draft.head, label=label[:NAME_LENGTH], patch=patch, view=view, files=files
-    )
+    patch, label = patches.between(model(draft), new), label.replace("\0", "")[:NAME_LENGTH]
+    draft.steps.create(number=number, parent=draft.head, label=label, patch=patch, view=view, files=files)
     draft.head = number
     transaction.on_commit(lambda: _remember(draft, number, new))
 

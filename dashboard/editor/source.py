@@ -45,11 +45,11 @@ def files(draft: Draft, step: int) -> tuple[str, list[Source]]:
 def _shown(draft: Draft, step: int, view: str) -> tuple[list[Source], list[str]]:
     """A step's files in one view, and what that view cannot hold."""
     model = drafts.model(draft, step)
-    if isinstance(model, Workload) and len(model.jobs) > MAX_JOBS:
-        raise _too_large(f"{MAX_JOBS:,} jobs")
     own_view, sources = files(draft, step)
     if view == own_view == ORIGINAL:
         return sources, []
+    if isinstance(model, Workload) and len(model.jobs) > MAX_JOBS:
+        raise _too_large(f"{MAX_JOBS:,} jobs")
     written = formats.write(model, view)
     if view != own_view:
         sources = formats.read([Source(f"{draft}{written.suffix}", written.data)])[0].sources

@@ -38,7 +38,7 @@ def scale(workload: Workload, jobs: Sequence[Job], site: Site, target: float) ->
         job.id: replace(job, after=old.after) if old.after else job
         for old, job in zip(jobs, scaled, strict=True)
     }
-    note = f"The offered load of {counted(len(jobs))} went from {load:.0%} to {target:g}% of {site.cores:,} cores."
+    note = f"The load of {counted(len(jobs))} went from {load:.0%} to {target:g}% of {site.cores:,} cores."
     if any(job.recorded_start_s is not None for job in jobs):
         note += " Their recorded starts were cleared: those belong to the old load."
     return selection.swapped(workload, new), note

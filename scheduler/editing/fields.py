@@ -221,4 +221,4 @@ def in_words(error: InputError, field: str | None = None) -> InputError:
     cause = re.sub(
         r"^\w+(?= is )", lambda name: FIELDS[name[0]].label if name[0] in FIELDS else name[0], error.cause
     )
-    return InputError(cause, field=field or error.field, line=error.line)
+    return InputError(cause.replace(".0;", ";"), field=field or error.field, line=error.line)

@@ -89,7 +89,7 @@ def profile(workload: Workload, site: Site, view: View) -> Profile:
     return Profile(facts, histograms, figures)
 
 
-def _counts(classes: NDArray[np.intp], labels: list[str]) -> Counts:
+def _counts(classes: NDArray[np.intp] | np.intp, labels: list[str]) -> Counts:
     return dict(zip(labels, np.bincount(classes, minlength=len(labels)).tolist(), strict=True))
 
 

@@ -21,6 +21,7 @@ MOST_BARS = 3000
 MOST_SIGNS = 300
 MOST_EXPLAINED = 30  # Intervals of a wait whose jobs are lit.
 IN_THE_WAY = "#e5484d"
+TALLEST = 400  # Pixels, when the rows are nodes.
 FEW_ROWS = 48  # Up to here every row can be told apart, and a drag zooms in time only.
 _IS_RUN = pl.col("mark").is_between(min(IN_JOB_COLOUR).value, max(IN_JOB_COLOUR).value)
 
@@ -31,6 +32,7 @@ class _Canvas:
     first: int
     end: int
     jobs: pl.Series | None  # Each row's job, when the rows are jobs.
+    tallest: int = TALLEST
 
     @classmethod
     def of(cls, result: Result, view: View) -> "_Canvas":
@@ -46,7 +48,9 @@ class _Canvas:
 
     @property
     def height(self) -> int:
-        return min(max(56 * self.rows, 160), 400) if self.jobs is None else min(max(24 * self.rows, 160), 560)
+        if self.jobs is None:
+            return min(max(56 * self.rows, 160), self.tallest)
+        return min(max(24 * self.rows, 160), 560)
 
     @property
     def pixel(self) -> tuple[float, float]:
@@ -54,8 +58,8 @@ class _Canvas:
         return (self.window.end_s - self.window.start_s) / self.window.pixels, self.rows / self.height
 
 
-def gantt(result: Result, view: View, most_bars: int = MOST_BARS) -> Figure:
-    canvas = _Canvas.of(result, view)
+def gantt(result: Result, view: View, most_bars: int = MOST_BARS, tallest: int = TALLEST) -> Figure:
+    canvas = replace(_Canvas.of(result, view), tallest=tallest)
     blocks = visible(result, view, most_bars)
     colours = colouring(result, view.colour)
     shades = pl.Series(colours.of_job[blocks["job"].fill_null(0).to_numpy()])

@@ -72,7 +72,9 @@ $("draft-name").onchange = async ({ target }) => fieldError(target, (await send(
 addEventListener("keydown", (event) => {
   if (!(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) return;
   const key = event.key.toLowerCase();
-  const typing = event.target.matches("textarea, input:not([type=checkbox], [type=range])");
+  // Text that is being typed has an undo of its own.
+  const { value, defaultValue = value } = event.target;
+  const typing = value !== defaultValue || event.target.closest("#source-text");
   if (key === "s") save();
   else if (!typing && (key === "z" || key === "y")) step(key === "y" || event.shiftKey ? "redo" : "undo");
   else return;

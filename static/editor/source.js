@@ -76,7 +76,7 @@ async function load(choice = { view: shown?.view, file: shown?.file }) {
   shown = answer;
   const { views = {}, files = [], losses = [], text = "", unavailable = answer.error } = answer;
   $("source-views").replaceChildren(...Object.entries(views).map(viewButton));
-  $("source-file").replaceChildren(...files.map((name, index) => new Option(name, index, false, index === answer.file)));
+  $("source-file").replaceChildren(...files.map((name, index) => new Option(name.replace(/^.*\.zip\//, ""), index, false, index === answer.file)));
   $("source-file").hidden = files.length < 2;
   $("source-losses").hidden = !losses.length;
   const items = losses.map((textContent) => Object.assign(document.createElement("li"), { textContent }));

@@ -10,13 +10,18 @@ from scheduler.model.workload import After, Parent, Phase, Tasks
 from tests.browser.test_accessibility import faults
 
 HOUR = 3600
+RULER = """() => {
+    const boxOf = (text) => [...ruler.children].find((at) => at.innerText === text).getBoundingClientRect();
+    const middles = ["0", "2 h"].map(boxOf).map((box) => box.x + box.width / 2);
+    return [...middles, bars.getBoundingClientRect().y];
+}"""
 
 
 class Editor:
     def __init__(self, page):
         self.page, self.panel = page, page.get_by_role("complementary", name="Fields")
         page.goto("/workloads/")
-        page.get_by_role("button", name="New workload").click()
+        page.get_by_role("button", name="New workload", exact=True).click()
         page.get_by_text("Drag here to draw a job").wait_for()
 
     def calm(self):
@@ -24,12 +29,8 @@ class Editor:
 
     def point(self, hours, lane=0):
         """Found from the ruler's own labels."""
-        zero, two = (
-            self.middle(self.page.locator("#ruler").get_by_text(t, exact=True))[0] for t in ("0", "2 h")
-        )
-        return zero + (two - zero) * hours / 2, self.page.locator("#lanes").bounding_box()[
-            "y"
-        ] + 20 + 32 * lane
+        zero, two, top = self.page.evaluate(RULER)
+        return zero + (two - zero) * hours / 2, top + 20 + 32 * lane
 
     def middle(self, locator):
         box = locator.bounding_box()
@@ -45,6 +46,7 @@ class Editor:
         self.page.mouse.up()
 
     def draw(self, job, start, end, lane=0):
+        self.calm()
         self.drag(self.point(start, lane), self.point(end, lane))
         expect(self.bar(job)).to_be_visible()
         self.shows(job)
@@ -96,7 +98,7 @@ def download(page, title, folder):
 def test_a_workload_is_built_from_nothing_previewed_saved_run_downloaded_and_uploaded(page, tmp_path):
     editor = Editor(page)
     page.get_by_label("Name of the workload").fill("Three by hand")
-    page.locator("#preview").get_by_label("Site").select_option("sample")
+    page.locator("#preview").get_by_role("combobox", name="Site").select_option("sample")
 
     editor.draw(1, 0, 1)
     expect(editor.fact("Makespan")).to_have_text("1 h")

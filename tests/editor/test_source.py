@@ -95,4 +95,4 @@ def test_accents_survive_an_old_encoding_declaration(web):
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_JOBS"])
 def test_text_past_the_limit_is_refused_with_the_way_out(web, monkeypatch, limit):
     monkeypatch.setattr(source, limit, 2)
-    assert "download it" in Tab.of(web, stored(web)).send("source")["unavailable"]
+    assert "download it" in Tab.of(web, stored(web)).send("source", view="json")["unavailable"]

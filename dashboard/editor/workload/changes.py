@@ -51,7 +51,7 @@ CHANGES = {
         {
             "from_s": Field("From", seconds, empty=0, hint="the start"),
             "to_s": Field("Until", seconds, empty=None, hint="the end"),
-            "rebase": replace(FIELDS["preemptible"], label="Move the window to time zero"),
+            "rebase": replace(FIELDS["preemptible"], label="Move it to time zero"),
         },
     ),
     "exact": Change("Make estimates exact", "Sets each job's limit to its real run time.", bulk.exact),
@@ -105,7 +105,7 @@ def _applied(act: Callable[..., Any], fields: Mapping[str, Field], typed: Mappin
         return act(**values)
     except InputError as error:
         if error.field in fields:
-            cause = error.cause.replace(f"{error.field} is ", "this is ", 1)
+            cause = error.cause.replace(f"{error.field} is ", "this is ", 1).replace(".0;", ";")
             raise InputError(cause, field=error.field) from None
         raise
 

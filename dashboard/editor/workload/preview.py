@@ -31,7 +31,7 @@ MAX_CPU_SECONDS = 5.0  # A new process spends about one of them on starting.
 MAX_SECONDS = 30
 MAX_MEMORY_MB = 1024
 MOST_BARS = 300  # More take the browser longer than the simulation does, so they become an image.
-HEIGHTS = {"gantt": 210, "power": 140}
+GANTT_HEIGHT, POWER_HEIGHT = 160, 80  # Of the plots, without axes and legends.
 FIGURES = {
     "mean_wait_s": ("Mean wait", units.duration),
     "makespan_s": ("Makespan", units.duration),
@@ -139,18 +139,15 @@ def _trouble(result: Result) -> list[str]:
 
 def _figures(result: Result, view: View) -> dict[str, Figure]:
     """Over the timeline's window, which may reach past the run."""
-    figures = {"gantt": gantt.gantt(result, view, MOST_BARS)}
+    figures = {"gantt": gantt.gantt(result, view, MOST_BARS, GANTT_HEIGHT)}
     if result.summary["makespan_s"]:
         figures["power"] = power.power(result, view)
-    for name, figure in figures.items():
-        layout = figure["layout"]
-        legend = style.legend_height(view, [trace for trace in figure["data"] if trace.get("name")][:9])
-        layout["height"] = HEIGHTS[name] + legend * view.narrow
+        layout = figures["power"]["layout"]
+        layout["height"] -= power.HEIGHT - POWER_HEIGHT
+        for ticks in layout["yaxis"].keys() & {"tickvals", "ticktext"}:
+            layout["yaxis"][ticks] = layout["yaxis"][ticks][::2]
+    for layout in (figure["layout"] for figure in figures.values()):
         if view.start is not None and view.end is not None and view.start < view.end:
-            window = Window(view.start, view.end, view.width)
-            layout["xaxis"] |= style.time_layout(view, window, 0)["xaxis"] | {"fixedrange": True}
-        ticks = layout["yaxis"].get("tickvals", [])
-        every = 1 + len(ticks) * 16 // (HEIGHTS[name] - 50)
-        layout["yaxis"] |= {key: layout["yaxis"][key][::every] for key in ("tickvals", "ticktext") if ticks}
-        layout["yaxis"]["fixedrange"] = True
+            layout["xaxis"] |= style.time_layout(view, Window(view.start, view.end, view.width), 0)["xaxis"]
+        layout["xaxis"]["fixedrange"] = layout["yaxis"]["fixedrange"] = True
     return figures

@@ -27,7 +27,7 @@ class OnSite(msgspec.Struct):
 
 @cache
 def _sample() -> Imported:
-    return next(each for each in formats.read(EXAMPLES["gpus"].sources()) if each.kind == Kind.SITE)
+    return next(each for each in formats.read(EXAMPLES["gpus"].sources()) if isinstance(each.model, Site))
 
 
 def stored(request: HttpRequest, kind: Kind) -> dict[str, str]:

@@ -29,7 +29,7 @@ export const prefer = (id, lane) => lastLanes.set(id, lane);
 
 function arrange(jobs) {
   const lanes = [];
-  const span = (job) => [xOf(Math.min(job.arrival, job.begin)) - 4, xOf(job.begin + Math.max(job.run, job.limit ?? 0)) + 8];
+  const span = (job) => [xOf(Math.min(job.arrival, job.begin)) - 4, xOf(Math.max(job.begin + Math.max(job.run, job.limit ?? 0), job.deadline ?? 0)) + 8];
   const placed = new Map();
   const few = jobs.length <= FEW;
   const known = few ? lastLanes : new Map();
@@ -59,8 +59,8 @@ export function laneAt(y) {
 }
 
 function barOf(job, index) {
-  const run = element("div", "run", element("span", "", job.name || job.id));
-  if (job.gpus) run.append(element("b", "", `${job.gpus} GPU`));
+  const run = element("div", "run", element("b", "", job.id));
+  for (const word of [job.name, job.gpus && `${job.gpus} GPU`]) if (word) run.append(element("span", "", word));
   let before = 0;
   for (const length of job.phases.slice(0, -1)) {
     run.appendChild(element("i", "seam")).style.left = `${(100 * (before += length)) / job.run}%`;
