@@ -7,7 +7,7 @@ from dashboard.runs import drafts, setting_specs
 from dashboard.runs.models import Run
 from scheduler.policies import presets
 
-SEED = "seed"
+SEED = "seed"  # Its values repeat an option, and make no new one.
 _RANDOM_PLACEMENTS = ("random", "draw")
 
 
@@ -18,7 +18,6 @@ class Axes:
         self.titles = {
             name: self._specs[name].title if name in self._specs else name.capitalize() for name in names
         }
-        self.chosen = [name for name in names if name != SEED]  # Seeds repeat an option, and are none.
 
     def text(self, name: str, value: Any) -> str:
         if name == "policy":

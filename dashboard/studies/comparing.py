@@ -12,6 +12,7 @@ from dashboard.library.models import NAME_LENGTH
 from dashboard.runs import setting_specs, variants
 from dashboard.runs.models import MOST_COMPARED, Run, State
 from dashboard.studies import winners
+from dashboard.studies.axes import random_parts
 from dashboard.studies.choices import Choices
 from dashboard.studies.models import Kind, Point, Study
 from dashboard.studies.outcome import Outcome
@@ -36,6 +37,8 @@ def create(runs: Sequence[Run]) -> Study:
         if [point.run_id for point in study.points.all()] == [run.pk for run in runs]:
             return study
     name = " vs ".join(_labels(runs))
+    if len(name) > 80:
+        name = f"{len(runs)} runs compared"
     if len({run.workload.item_id for run in runs}) == 1:
         name = f"{runs[0].workload.item.name[:80]}: {name}"
     study = Study.objects.create(owner=runs[0].owner, kind=Kind.COMPARISON, name=name[:NAME_LENGTH])
@@ -138,7 +141,7 @@ class Comparison:
             "colours": {"name": "colour", "options": {"user": "User", "state": "State", "wait": "Wait"}},
             "columns": columns,
             "baseline": columns[self.base],
-            "answer": [self._sentence(index) for index in self.others],
+            "answer": [self._sentence(index) for index in self.others] + self._cautions(),
             "differences": differences,
             "figure_rows": [self._row(measure) for measure in self._measures()],
             "assumed": self.outcome.assumed,
@@ -179,12 +182,20 @@ class Comparison:
                 moved = f"{way} from {measure.show(before)} to {measure.show(after)}"
                 same = measure.show(before) == measure.show(after)
                 parts.append(f"{name} {f'stays at {measure.show(after)}' if same else moved}")
-        sentence = f"From {first} to {second}, {', and '.join(parts)}."
-        for letter, option in ((first, base), (second, other)):
-            if option.less_work:
-                done = f"{option.figures['done'].mean:,.0f} of {option.jobs:,.0f} jobs"
-                sentence += f" {letter} completes less work ({done}), so it cannot win."
-        return sentence
+        return f"From {first} to {second}, {', and '.join(parts)}."
+
+    def _cautions(self) -> list[str]:
+        cautions = [
+            f"{letter} completes less work ({option.figures['done'].mean:,.0f} of {option.jobs:,.0f} jobs), "
+            "so it cannot win."
+            for letter, option in zip(ascii_uppercase, self.options, strict=False)
+            if option.less_work
+        ]
+        if parts := dict.fromkeys(part for run in self.runs for part in random_parts([run])):
+            cautions.append(
+                f"Chance decides {' and '.join(parts)}. A sweep over seeds shows how much it matters."
+            )
+        return cautions
 
 
 def _change(measure: Measure, base: Option, option: Option) -> dict[str, str]:

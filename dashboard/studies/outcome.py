@@ -26,7 +26,9 @@ class Outcome:
     def __init__(self, study: Study) -> None:
         self.study, self.points = study, study.tried()
         self.runs = [point.run for point in self.points]
-        self.axes = Axes(study.axes, self.runs)
+        chosen = [name for name in study.axes if name != SEED]
+        varied = [name for name in chosen if len({point.values[name] for point in self.points}) > 1]
+        self.axes = Axes(varied or chosen, self.runs)  # An axis with one value tells no options apart.
         states = Counter(run.state for run in self.runs)
         self.total, self.done = len(self.runs), states[State.DONE]
         self.active = sum(states[state] for state in ACTIVE)
@@ -47,7 +49,7 @@ class Outcome:
         """Each option that has a result, and its finished runs."""
         groups: dict[str, tuple[dict[str, Any], list[Run]]] = {}
         for point in self.points:
-            values = {name: point.values[name] for name in self.study.axes if name != SEED}
+            values = {name: point.values[name] for name in self.axes.titles}
             key = json.dumps(values) if self.study.axes else point.run_id
             groups.setdefault(key, (values, []))[1].append(point.run)
         options, finished = [], []
@@ -83,7 +85,7 @@ class Outcome:
             return self._size() if self.state == "done" else ["The search has not reached an answer."]
         sentences, groups = [], sweep.rivals(self.options)
         for group in groups if len(groups) <= MOST_LOADS else (groups[0], groups[-1]):
-            at = f" at load {group[0].values['load']:g}" if "load" in self.study.axes else ""
+            at = f" at load {group[0].values['load']:g}" if "load" in self.axes.titles else ""
             if len(group) > 1:
                 found = [self._winner(group, key, at) for key in ("mean_wait_s", "energy_j")]
                 nobody = f"No option wins{at}: each completes less work than another, or lacks a run."
@@ -151,9 +153,9 @@ class Outcome:
 
     def rows(self) -> list[dict[str, Any]]:
         """The options, flat and in plain units."""
-        rows = []
+        rows, fixed = [], {name: value for name, value in self.points[0].values.items() if name != SEED}
         for option in self.options:
-            row = {**option.values, "runs": option.runs, "jobs": option.jobs}
+            row = {**fixed, **option.values, "runs": option.runs, "jobs": option.jobs}
             for key in self.measures:
                 row[key], margin = option.figures.get(key, (None, None))
                 if SEED in self.study.axes:

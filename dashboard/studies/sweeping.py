@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from dashboard.runs import setting_specs
-from dashboard.studies.axes import about_seeds
+from dashboard.studies.axes import SEED, Axes, about_seeds
 from dashboard.studies.choices import Choices
 from dashboard.studies.models import Kind, Study
 from dashboard.studies.outcome import Outcome
@@ -31,7 +31,7 @@ class Sweep:
         self.axes, self.options, known = self.outcome.axes, self.outcome.options, self.outcome.measures
         self.menus = {
             "measure": {key: measure.title for key, measure in known.items()},
-            "along": {name: self.axes.titles[name] for name in sorted(self.axes.chosen, key=self._rank)},
+            "along": {name: self.axes.titles[name] for name in sorted(self.axes.titles, key=self._rank)},
             "wait": {key: known[key].title for key in WAITS if key in known},
             "price": {key: known[key].title for key in PRICES if key in known},
         }
@@ -91,11 +91,12 @@ class Sweep:
         skipped = any(option.figures["skipped"].mean for option in self.options)
         keys = [key for key in COLUMNS if key in outcome.measures and (skipped or key != "skipped")]
         used = setting_specs.used(base)
+        varied = {*self.axes.titles, *{SEED}.intersection(self.study.axes)}
         return {
             "outcome": outcome,
             "base": base,
-            "policy": None if "policy" in self.study.axes else used["policy"],
-            "fixed": [row for row in used["changed"] if row["spec"].name not in self.study.axes],
+            "policy": None if "policy" in self.axes.titles else used["policy"],
+            "fixed": [row for row in used["changed"] if row["spec"].name not in varied],
             "answer": outcome.answer(),
             "about_seeds": about_seeds(outcome.runs),
             "assumed": outcome.assumed,
@@ -104,12 +105,12 @@ class Sweep:
                 name: {"name": name, "options": menu, "chosen": self.chosen[name]}
                 for name, menu in self.menus.items()
             },
-            "axis_titles": [self.axes.titles[name] for name in self.axes.chosen] or ["Option"],
+            "axis_titles": [self.axes.titles[name] for name in self.axes.titles] or ["Option"],
             "columns": [(SHORT_TITLES.get(key, MEASURES[key].title), MEASURES[key].powered) for key in keys],
             "rows": self._rows(keys),
             "checked_below": sizing.CHECKED_BELOW,
             "failures": [
-                (self.axes.label(point.values), point.run)
+                (Axes(self.study.axes, [point.run]).label(point.values), point.run)
                 for point in outcome.points
                 if point.run in outcome.missing and point.run.error
             ][:MOST_FAILURES],

@@ -178,7 +178,7 @@ def pareto(
             "hoverinfo": "skip",
         }
         traces.append(trace)
-    first = next(iter(words.titles))
+    first = next(iter(words.titles), "")
     groups = _series(options, first.__eq__)
     for index, (fixed, group) in enumerate(groups):
         look = _Look.of(index, len(groups))

@@ -137,6 +137,16 @@ def test_seeds_give_no_interval_where_nothing_is_random(web, base):
     text = words(web.get(study.get_absolute_url()))
     assert "Nothing here is random" in text
     assert "±" not in text
+    assert web.get(f"/studies/{study.pk}/charts/pareto").json()["data"]
+
+
+def test_an_axis_with_one_value_is_in_the_file_but_not_in_every_name(web, base):
+    study = study_of(sweep(web, base, load="2", sizes="4, 8"))
+    work_off()
+    text = words(web.get(study.get_absolute_url()))
+    assert "Shortest mean wait: 8 nodes, with 0 s." in text
+    assert "Load: 2" in text
+    assert [float(row["load"]) for row in table(web, study, "options")] == [2, 2]
 
 
 def test_seeds_give_an_interval_where_nodes_fail_at_random(web):
