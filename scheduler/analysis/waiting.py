@@ -96,9 +96,10 @@ def _in_the_way(
 
 
 def totals(result: Result, job: int | None = None) -> pl.DataFrame:
-    """`cause`, `seconds`, `share` and `jobs`, the largest first."""
+    """`cause`, `seconds`, `share` and `jobs`, the largest first. Over all jobs, warm-up is left out."""
+    parts = intervals(result, job)
     return (
-        intervals(result, job)
+        parts.filter(result.jobs["counted"].gather(parts["job"]) | (job is not None))
         .group_by("cause")
         .agg(seconds=(pl.col("end_s") - pl.col("start_s")).sum(), jobs=pl.col("job").n_unique())
         .with_columns(share=pl.col("seconds") / pl.col("seconds").sum())

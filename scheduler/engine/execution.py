@@ -7,7 +7,7 @@ from math import nan
 from scheduler.engine.clock import NEVER, TICK, snap
 from scheduler.engine.cluster import ClusterState, Holding
 from scheduler.engine.ledger import Ledger
-from scheduler.engine.pace import Stretch, cut, skip
+from scheduler.engine.pace import Stretch, cut, left, skip
 from scheduler.engine.request import Request, Status
 from scheduler.model.units import duration
 from scheduler.model.workload import Job
@@ -88,7 +88,7 @@ class Execution:
         if run.killed:
             self._close_killed(run, now, f"reached its limit of {duration(request.limit_s)}")
         else:
-            self._ledger.close(run.segment, now, "done", max(snap(request.limit_s - run.done_s), 0))
+            self._ledger.close(run.segment, now, "done", left(run.job, run.done_s, run.spent_s))
         if run.shutdown_s and snap(run.done_s) >= request.limit_s:
             self._overhead(run, "shutdown", now, run.shutdown_s)
             return None
@@ -140,7 +140,7 @@ class Execution:
 
     def _save(self, run: Run) -> None:
         self._saved[run.request] = run.done_s, run.spent_s
-        run.request.left_s = max(snap(run.request.limit_s - run.done_s), 0)
+        run.request.left_s = left(run.job, run.done_s, run.spent_s)
 
     def _gpu_load(self, request: Request, now: float) -> tuple[float, float, float]:
         run = self.runs[request]
@@ -180,7 +180,7 @@ class Execution:
                 job, run.done_s, run.spent_s, run.holding.cores, self._gpu_slowdown(run), run.pstate
             )
             length = sum(stretch.length_s for stretch in run.stretches)
-            planned = pace.allowance(job, snap(run.request.limit_s - run.done_s), run.pstate)
+            planned = pace.allowance(job, left(job, run.done_s, run.spent_s), run.pstate)
             # Rounding must not carry a job past the time that a policy has planned for it.
             length = planned if 0 <= planned < length < planned + 1e-4 else length
         else:

@@ -22,6 +22,13 @@ def _whole(speed: float) -> float:
     return floor(speed + 0.5) or speed
 
 
+def left(job: Job, done_s: float, spent_s: float) -> float:
+    """Of a job's limit. Slow hardware stretches a limit, and fast hardware does not shrink it."""
+    used = done_s if job.limit_s is None or done_s < spent_s else spent_s
+    rest = (job.limit_s or job.work_s) - used
+    return snap(rest) if rest > 0 else 0
+
+
 class Pace:
     def __init__(self, scenario: Scenario) -> None:
         self._references = scenario.site.reference_speeds
@@ -95,7 +102,7 @@ class Pace:
             plan = [stretch._replace(length_s=stretch.length_s * rounded) for stretch in plan]
         if self._kills and job.limit_s is not None and job.work_s > job.limit_s + 1e-9:
             until = max(_time_for(plan, job.limit_s - done_s), job.limit_s - spent_s)
-            until = min(until, self.allowance(job, snap(job.limit_s - done_s), pstate))
+            until = min(until, self.allowance(job, left(job, done_s, spent_s), pstate))
             if until < sum(stretch.length_s for stretch in plan):
                 return cut(plan, until), True
         return plan, False

@@ -1,6 +1,6 @@
 import pytest
 
-from scheduler import InputError, Tasks
+from scheduler import InputError, Node, Processor, Tasks
 from tests.making import column, ends, hosts, job, nodes, run, segments, starts
 
 # With 320 MB a task, suspending and resuming take 10 s each at the default 32 MB/s.
@@ -166,3 +166,10 @@ def test_an_early_end_pulls_a_deadline_lease_forward():
 def test_overruns_are_refused_where_they_could_break_a_promise():
     with pytest.raises(InputError, match="job 1 runs past its limit"):
         run([lease(1, 0, 200, limit=100), lease(2, start_s=100)], 1, overrun="allow")
+
+
+def test_on_fast_hardware_a_suspended_job_still_gets_all_of_its_limit():
+    # At twice the speed, 80 s before the reservation do more work than the limit, and 20 s are left.
+    jobs = [job(1, 0, 900, limit=100, reference_speed=1), job(2, 1, 50, start_s=80)]
+    result = run(jobs, Node(processors=(Processor(speed=2),)), "haizea", **SUSPENDING)
+    assert segments(result, 1)[-1] == ("run", 130, 150)
