@@ -23,7 +23,7 @@ from scheduler.editing.reconcile import reconcile
 KEEP_SAVED = timedelta(days=30)  # A draft with unsaved changes stays until it is discarded.
 _REMEMBERED = 8  # Neighbouring steps share their jobs, so each costs little.
 _models: OrderedDict[tuple[str, int], Model] = OrderedDict()
-_lock = threading.Lock()
+_lock, _loading = threading.Lock(), threading.Lock()
 
 
 @transaction.atomic
@@ -56,8 +56,10 @@ def _create(owner: User, **fields: Any) -> Draft:
 def model(draft: Draft, step: int | None = None) -> Any:
     """The Workload, Site or Tariff as it is now, or as it was at a step."""
     wanted = draft.head if step is None else step
-    found = _models.get((draft.pk, wanted))
-    return _remember(draft, wanted, found or _replayed(draft, wanted))
+    if found := _models.get((draft.pk, wanted)):
+        return _remember(draft, wanted, found)
+    with _loading:  # A page's views all ask at once; the later ones find what the first has loaded.
+        return _remember(draft, wanted, _replayed(draft, wanted))
 
 
 def _replayed(draft: Draft, step: int) -> Any:

@@ -31,4 +31,9 @@ for (const menu of menus) {
     announce("site:chosen");
   };
 }
-onChange(() => (checked = null));
+// An edit seldom touches the workload's own site, so the preview does not wait for this.
+onChange(async () => {
+  const before = menus[0].value;
+  await offerOwn();
+  if (menus[0].value !== before) announce("site:chosen");
+});
