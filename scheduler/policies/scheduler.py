@@ -161,7 +161,7 @@ class Scheduler(Policy):
     def plan(self, events: Events) -> Iterator[Action]:
         """Start what is due, answer the arrivals, and make one pass over the queue."""
         now, backfill, agenda = events.now, self._backfill, self._agenda
-        if self._repository:
+        if agenda.coming or self._repository:
             yield from self._open_slots(now)
         if events.arrived or self._shifting:
             yield from self._admit(events.arrived, now)
@@ -211,7 +211,6 @@ class Scheduler(Policy):
         if not promised:
             return
         self._backfill.forget()
-        yield from self._open_slots(now)
         for job in sorted(promised, key=lambda job: job.kind != "immediate"):
             if reason := self._admission.answer(job):
                 yield Reject(job, reason)

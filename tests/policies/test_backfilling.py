@@ -150,3 +150,10 @@ def test_conservative_never_starts_a_job_later_for_those_that_come_after_it(seed
     jobs = [job(n, n, dice.randint(1, 30), dice.randint(1, 4), memory=dice.choice([1, 3])) for n in range(25)]
     site = Site((Node(count=2, processors=(Processor(cores=3),), memory_mb=7 if seed % 2 else None),))
     assert starts(run(jobs, site, "conservative"))[:12] == starts(run(jobs[:12], site, "conservative"))
+
+
+@pytest.mark.parametrize("policy", ["haizea", "easy"])
+def test_the_next_job_is_promised_a_slot_as_soon_as_the_promised_one_starts(policy):
+    # Job 2 starts at 100 s. If job 3 got its slot only in a later pass, job 4 would take its nodes.
+    jobs = [job(1, 0, 100, 3), job(2, 1, 100, 2), job(3, 2, 100, 3), job(4, 3, 500)]
+    assert starts(run(jobs, 3, policy, backfill="aggressive")) == [0, 100, 200, 300]
