@@ -38,4 +38,5 @@ form?.addEventListener("input", ({ target }) => target.id === "find-setting" && 
 form?.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.id === "find-setting") event.preventDefault(); // It would start the run.
 });
+if (document.getElementById("find-setting")?.value) filter(); // Typed before this script came.
 form?.querySelector("[aria-invalid]")?.focus();

@@ -3,8 +3,6 @@ import io
 
 import pytest
 
-from dashboard.runs.models import Share
-
 PARTS = ("figures/gantt", "table", "job?job=1", "jobs.csv", "segments.csv", "summary.json")
 
 
@@ -28,10 +26,10 @@ def test_the_page_has_the_sections_that_the_run_can_fill(web, example_run, slug,
 
 def test_every_part_follows_the_share_link_and_is_hidden_from_outsiders(client, outsider, example_run):
     run = example_run("leases")
-    share = Share.objects.create(run=run)
-    link = share.get_absolute_url()
+    link = run.share()
+    link = link
     assert {client.get(link + part).status_code for part in PARTS} == {200}
-    share.delete()
+    run.revoke()
     assert {client.get(link + part).status_code for part in PARTS} == {404}
     assert {outsider.get(run.get_absolute_url() + part).status_code for part in PARTS} == {404}
 
