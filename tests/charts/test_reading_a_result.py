@@ -27,7 +27,6 @@ def test_the_page_has_the_sections_that_the_run_can_fill(web, example_run, slug,
 def test_every_part_follows_the_share_link_and_is_hidden_from_outsiders(client, outsider, example_run):
     run = example_run("leases")
     link = run.share()
-    link = link
     assert {client.get(link + part).status_code for part in PARTS} == {200}
     run.revoke()
     assert {client.get(link + part).status_code for part in PARTS} == {404}
