@@ -9,7 +9,7 @@ from typing import Any
 import click
 import psutil
 
-from benchmarks import commands, pages, sweeps
+from benchmarks import commands, editing, pages, sweeps
 from benchmarks.bench import Bench
 
 SUITES = {
@@ -18,6 +18,7 @@ SUITES = {
     "dcworms": commands.dcworms,
     "gpus": commands.gpus,
     "results": pages.results,
+    "editor": editing.editor,
     "sweeps": sweeps.hundred_runs,
     "million": commands.million,
 }

@@ -97,4 +97,6 @@ def merge_in(workload: Workload, other: Workload) -> Outcome:
         note += f" Their ids were in use, so they are now like {merged.jobs[-1].id}."
     if None not in (workload.epoch_s, other.epoch_s) and workload.epoch_s != other.epoch_s:
         note += " Both have dates, so time zero is now the earlier one's."
+    if (merged.site, merged.settings) != (workload.site, workload.settings):
+        note += " Its own site and settings were taken where this workload named none."
     return merged, note

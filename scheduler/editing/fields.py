@@ -8,6 +8,7 @@ from typing import Any
 from scheduler.figures.style import moment
 from scheduler.formats import values
 from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_SECONDS
 from scheduler.model.units import parse_duration
 
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
@@ -29,7 +30,9 @@ def whole(text: str) -> int:
 def seconds(text: str) -> float:
     if re.search(r"\d,\d{3}(?!\d)", text):
         raise InputError(f"the comma in {text} could mark thousands or decimals; write it without one")
-    return (-1 if text.startswith("-") else 1) * parse_duration(text.removeprefix("-").replace(",", "."))
+    if (length := parse_duration(text.removeprefix("-").replace(",", "."))) > MAX_SECONDS:
+        raise InputError(f"{values.quoted(text)} is too long: the most is {MAX_SECONDS:,.0f} s")
+    return -length if text.startswith("-") else length
 
 
 def megabytes(text: str) -> float:
