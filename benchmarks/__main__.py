@@ -9,11 +9,12 @@ from typing import Any
 import click
 import psutil
 
-from benchmarks import commands, editing, pages, sweeps
+from benchmarks import commands, editing, explanations, pages, sweeps
 from benchmarks.bench import Bench
 
 SUITES = {
     "log": commands.log,
+    "explanations": explanations.explanations,
     "leases": commands.leases,
     "dcworms": commands.dcworms,
     "gpus": commands.gpus,

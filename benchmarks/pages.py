@@ -1,11 +1,13 @@
 """Pages, in Chromium, against a real `rackcast serve` with its worker. Times are wall-clock."""
 
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -16,6 +18,8 @@ from tests.processes import Server, program
 
 DRAWN = """() => document.querySelector("[data-figure=gantt].js-plotly-plot")
     && !document.querySelector("[aria-busy=true]")"""
+USABLE = """() => ["[data-figure=gantt]", "[data-figure=power]", "#job-table"]
+    .every((part) => document.querySelector(part)?.ariaBusy === "false")"""
 
 
 @contextmanager
@@ -52,30 +56,31 @@ def run(page: Page, path: Path) -> None:
     drawn(page)
 
 
+def time_page(bench: Bench, page: Page, what: str, open_it: Callable[[], object], repeat: int) -> None:
+    """Until the Gantt, the power chart and the job table are there; and until the last chart far below is."""
+    times = []
+    for _ in range(repeat):
+        page.goto("/", wait_until="networkidle")
+        start = time.perf_counter()
+        open_it()
+        page.wait_for_function(USABLE)
+        usable = time.perf_counter() - start
+        drawn(page)
+        times.append((usable, time.perf_counter() - start))
+    usable, whole = map(median, zip(*times, strict=True))
+    bench.report(f"{what} (all charts: {whole:.2f} s)", usable, "s", 2)
+
+
 def results(bench: Bench) -> None:
     with browsing(bench) as page:
-        for example in EXAMPLES.values():
-
-            def click(name: str = f"Run {example.title}") -> None:
-                page.get_by_role("button", name=name).click()
-                drawn(page)
-
-            if page.url.count("/") == 3:
-                first = Bench(bench.folder, 1, bench.given).seconds(click)
-                bench.report("Run to charts, a browser's first", first, "s", 2)
-            bench.report(
-                f"Run to charts: {example.title}", bench.seconds(click, lambda: page.goto("/")), "s", 2
-            )
+        buttons = {
+            slug: page.get_by_role("button", name=f"Run {each.title}") for slug, each in EXAMPLES.items()
+        }
+        time_page(bench, page, "Run to charts, a browser's first", buttons["leases"].click, 1)
+        for slug, button in buttons.items():
+            time_page(bench, page, f"Run to charts, {slug}", button.click, bench.repeat)
         run(page, bench.log)
-        address = page.url
-
-        def visit() -> None:
-            page.goto(address)
-            drawn(page)
-
-        bench.report(
-            f"{bench.log.name}: its page, drawn", bench.seconds(visit, lambda: page.goto("/")), "s", 2
-        )
+        time_page(bench, page, f"{bench.log.name}, its page", partial(page.goto, page.url), bench.repeat)
         run(page, inputs.gpu_cluster(bench.folder / "gpus.json"))
         for name in ("gpu_map", "gpu_util", "gpu_power", "gpu_temp"):
             seconds = bench.seconds(partial(fetch, page, name, count(1100)))

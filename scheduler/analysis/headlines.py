@@ -41,7 +41,7 @@ def _percent(share: float) -> str:
 
 def _jobs(summary: dict[str, Any]) -> Headline:
     fates = {
-        "killed": "killed at the limit",
+        "killed": "killed",
         "rejected": "rejected",
         "skipped": "skipped because of a parent",
     }

@@ -104,7 +104,7 @@ class Backfill:
             job = queue[at]
             if not (calendar.cores.free or self._draws):
                 if self._blocking:
-                    self.reasons.tell(job, "cores")
+                    self.reasons.find(job)
                     return at + 1
                 # With no core free nobody can backfill, so there is nothing to protect the head from.
                 if self._protects and not calendar.tries_all:
@@ -144,17 +144,17 @@ class Backfill:
         if self._candidates_by and cores.free:
             candidates.sort(key=self._candidates_by)
         for job in candidates:
+            if job.shape is None and job.millicores > cores.free and not eager:
+                if job.cause != "cores":
+                    reasons.tell(job, "cores")
+            elif cause := crowded_out.get(job.shape):
+                if job.cause != cause:
+                    reasons.tell(job, cause)
             # Once no core is free the pass is over, even for a job that would start only after a transfer.
-            if job.millicores <= cores.free or (eager and (cores.free or self._draws)):
-                if cause := crowded_out.get(job.shape):
-                    if job.cause != cause:
-                        reasons.tell(job, cause)
-                elif self._take(job):
-                    queue.remove(job)
-                else:
-                    reasons.find(job)
-            elif job.cause != "cores":
-                reasons.tell(job, "cores")
+            elif (cores.free or self._draws) and self._take(job):
+                queue.remove(job)
+            else:
+                reasons.find(job)
 
     def _block(self, first: int) -> None:
         for at in range(len(self.queue) - 1, first - 1, -1):

@@ -2,6 +2,7 @@
 
 from scheduler.engine.clock import TICK
 from scheduler.engine.request import Request
+from scheduler.engine.resources import CORES, GPUS, MEMORY
 from scheduler.model import units
 from scheduler.model.settings import Settings
 from scheduler.policies import placement as orders
@@ -13,7 +14,7 @@ from scheduler.policies.siting import put
 from scheduler.policies.sleep import Sleep
 from scheduler.policies.slots import Slot
 
-_SHORTAGES = ("cores", "gpus", "memory")
+_SHORTAGES = {CORES: "cores", GPUS: "gpus", MEMORY: "memory"}
 
 
 class Obstacles:
@@ -32,11 +33,10 @@ class Obstacles:
         if holdings.quotas and holdings.quotas.lasts(job, now, now + TICK, now) == now:
             return "limit", now
         shape = siting.shape(job)
-        for at, (profile, amount) in enumerate(zip(holdings.totals, shape.total, strict=True)):
-            if amount > profile.free:
-                cause = holdings.crowded_out[job.shape] = (
-                    _SHORTAGES[at] if at < len(_SHORTAGES) else "resource"
-                )
+        # GPUs are the dearer thing to lack, so they are named even when cores are short too.
+        for at in (GPUS, CORES, *range(MEMORY, len(shape.total))):
+            if shape.total[at] > holdings.totals[at].free:
+                cause = holdings.crowded_out[job.shape] = _SHORTAGES.get(at, "resource")
                 return cause, now
         nodes = shape.allowed & siting.nodes
         fits = holdings.crowded_out.get(job.shape) != "fragmented" and siting.place(

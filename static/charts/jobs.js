@@ -54,9 +54,10 @@ onChange(() => {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-job], [data-sort], [data-page]");
   if (!button) return;
-  const { job, sort, page } = button.dataset;
+  const { job, sort, page, show } = button.dataset;
   if (job === undefined) return change(sort ? { sort, page: "" } : { page });
   if (tableBox.contains(button)) opener = button;
+  if (show) document.getElementById(show).scrollIntoView();
   select(job);
 });
 

@@ -57,6 +57,11 @@ def test_without_backfilling_it_is_behind_that_job():
     assert story(run(PASSING, 2, "fcfs")) == [(2, 100, "behind", "2"), (100, 200, "cores", "2")]
 
 
+@pytest.mark.parametrize("policy", ["fcfs", "easy", "conservative"])
+def test_gpus_are_named_where_cores_are_short_too(policy):
+    assert story(run([job(1, gpus=1), job(2, gpus=1)], hosts(1, gpus=1), policy)) == [(0, 100, "gpus", "1")]
+
+
 def test_a_booting_node():
     assert story(run([job(1), job(2, 500)], server(up=30), power_down_after=0)) == [(500, 530, "boot", "")]
 
