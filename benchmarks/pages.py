@@ -73,9 +73,7 @@ def time_page(bench: Bench, page: Page, what: str, open_it: Callable[[], object]
 
 def results(bench: Bench) -> None:
     with browsing(bench) as page:
-        buttons = {
-            slug: page.get_by_role("button", name=f"Run {each.title}") for slug, each in EXAMPLES.items()
-        }
+        buttons = {slug: page.get_by_role("button", name=f"Run {e.title}") for slug, e in EXAMPLES.items()}
         time_page(bench, page, "Run to charts, a browser's first", buttons["leases"].click, 1)
         for slug, button in buttons.items():
             time_page(bench, page, f"Run to charts, {slug}", button.click, bench.repeat)

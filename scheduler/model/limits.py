@@ -18,3 +18,12 @@ def within(field: str, value: float | None, low: float, high: float) -> None:
     """Refuse a value outside the bounds, NaN included. None passes: it stands for unknown."""
     if value is not None and not low <= value <= high:
         raise InputError(f"{field} is {value:,}; it must be from {low:,g} to {high:,.0f}", field=field)
+
+
+def check_resources(cores: float, resources: dict[str, float], units: dict[str, tuple[float, ...]]) -> None:
+    for name, amount in resources.items():
+        within(name, amount, 0, MAX_AMOUNT)
+    for name, pieces in units.items():
+        total = cores if name == "cores" else resources.get(name, 0)
+        if not pieces or min(pieces) <= 0 or abs(sum(pieces) - total) > 1e-6:
+            raise InputError(f"the units of {name} must be positive and add up to {total}", field="units")

@@ -12,6 +12,7 @@ from scheduler.model.limits import (
     MAX_NODES,
     MAX_SECONDS,
     MAX_WATTS,
+    check_resources,
     within,
 )
 
@@ -147,12 +148,7 @@ class Node(Record, frozen=True, tag="node"):
         within("cores", self.cores, 1, MAX_CORES)
         within("gpus", self.gpu_count, 0, MAX_GPUS_A_NODE)
         within("memory_mb", self.memory_mb, 0, MAX_MEMORY_MB)
-        for name, amount in self.resources.items():
-            within(name, amount, 0, MAX_AMOUNT)
-        for name, pieces in self.units.items():
-            total = self.cores if name == "cores" else self.resources.get(name, 0)
-            if not pieces or min(pieces) <= 0 or abs(sum(pieces) - total) > 1e-6:
-                raise InputError(f"the units of {name} must be positive and add up to {total}", field="units")
+        check_resources(self.cores, self.resources, self.units)
         for watts in self.curve_w:
             within("curve_w", watts, 0, MAX_WATTS)
         if len(self.curve_w) == 1:

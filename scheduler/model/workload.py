@@ -14,6 +14,7 @@ from scheduler.model.limits import (
     MAX_JOBS,
     MAX_MEMORY_MB,
     MAX_SECONDS,
+    check_resources,
     within,
 )
 from scheduler.model.site import Site
@@ -42,12 +43,7 @@ class Tasks(Record, frozen=True):
         within("gpu_memory_mb", self.gpu_memory_mb, 0, MAX_MEMORY_MB)
         if self.gpus > 1 and self.gpus % 1:
             raise InputError(f"gpus is {self.gpus}; ask for whole GPUs or a fraction of one", field="gpus")
-        for name, amount in self.resources.items():
-            within(name, amount, 0, MAX_AMOUNT)
-        for name, pieces in self.units.items():
-            total = self.cores if name == "cores" else self.resources.get(name, 0)
-            if not pieces or min(pieces) <= 0 or abs(sum(pieces) - total) > 1e-6:
-                raise InputError(f"the units of {name} must be positive and add up to {total}", field="units")
+        check_resources(self.cores, self.resources, self.units)
 
 
 class Phase(Record, frozen=True):

@@ -7,7 +7,7 @@ from scheduler.model.settings import Settings
 from scheduler.policies.agenda import Agenda
 from scheduler.policies.backfill import Backfill
 from scheduler.policies.preemption import interruptible, shortened, victim_sets
-from scheduler.policies.slots import Rest, Slot
+from scheduler.policies.slots import Ask, Slot
 
 EXEMPT_AFTER_S = 7 * 86_400  # A job that arrived this long before a reservation is not pushed aside.
 TIGHT = 2  # A deadline within this many durations may move other deadline jobs.
@@ -30,7 +30,7 @@ class Admission:
         )
 
     def _immediate(self, job: Request) -> str | None:
-        slot = self._calendar.soonest(job)
+        slot = self._calendar.soonest(job, Ask())
         if slot is None:
             return "it had to start at once, and there was no room for its whole duration"
         self._agenda.add(slot)
@@ -82,7 +82,7 @@ class Admission:
         return found
 
     def _deadline(self, job: Request) -> str | None:
-        after = max(self._calendar.now, snap(job.earliest_s or 0))
+        after = max(self._calendar.now, job.earliest)
         moves = self._settings.preemption == "deadlines"
         tight = job.deadline_s - after <= TIGHT * job.limit_s
         slot = self._in_time(job)
@@ -96,10 +96,10 @@ class Admission:
 
     def _in_time(self, job: Request) -> Slot | None:
         """The earliest unbroken slot for what the job's booked slots leave undone, if it is in time."""
-        after, rest = snap(job.earliest_s or 0), Rest(job.left_s, job.home)
+        ask = Ask(job.earliest)
         for slot in self._agenda.slots.get(job, ()):
-            after, rest = slot.end, self._calendar.rest_after(slot)
-        found = self._calendar.earliest(job, after, rest)
+            ask = Ask(slot.end, self._calendar.rest_after(slot))
+        found = self._calendar.soonest(job, ask) or self._calendar.later(job, ask)
         return found if found and found.run_end <= job.deadline_s + TICK / 2 else None
 
     def _displace(self, job: Request, start: float) -> bool:

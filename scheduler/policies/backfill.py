@@ -12,7 +12,7 @@ from scheduler.policies.agenda import Agenda
 from scheduler.policies.images import Repository
 from scheduler.policies.priority import Priority
 from scheduler.policies.reasons import Reasons
-from scheduler.policies.slots import Slot
+from scheduler.policies.slots import Ask, Slot
 
 Key = Callable[[Request], Any]
 _CANDIDATES_BY: dict[str, Key] = {
@@ -51,7 +51,8 @@ class Backfill:
         self._blocking = kind == "off"
         self._protects = kind == "easy"
         self._named_hosts = settings.named_hosts
-        self._cuts = settings.suspension != "none"
+        self._ask = Ask(cut=settings.suspension != "none")
+        self._ask_again = self._ask._replace(again=True)
         self._draws = settings.placement == "draw"
         # If only arrivals happen and they queue last, the jobs ahead of them are still blocked.
         self._incremental = calendar.counts_only and settings.order == "submit" and not self._blocking
@@ -116,7 +117,7 @@ class Backfill:
             if self.reasons.find(job) != "limit" or self._depth == inf:
                 if self._blocking:
                     return at + 1
-                if slot := calendar.later(job, cut=self._cuts):
+                if slot := calendar.later(job, self._ask):
                     room -= 1
                     if not self._protects:
                         self._agenda.add(slot)
@@ -131,7 +132,7 @@ class Backfill:
         calendar = self._calendar
         if job.millicores > calendar.cores.free and not calendar.tries_all:
             return False
-        slot = calendar.soonest(job, cut=self._cuts)
+        slot = calendar.soonest(job, self._ask)
         if slot:
             self._agenda.add(slot)
         return slot is not None
@@ -181,8 +182,8 @@ class Backfill:
             if not (self._named_hosts or calendar.may_advance(old)):
                 continue
             agenda.drop(old)
-            soon = calendar.soonest(job, cut=self._cuts, again=True)
-            new = soon or calendar.later(job, cut=self._cuts, again=True)
+            soon = calendar.soonest(job, self._ask_again)
+            new = soon or calendar.later(job, self._ask_again)
             if new is None or (new.start >= old.start and not self._named_hosts):
                 soon, new = None, old
             agenda.add(new)

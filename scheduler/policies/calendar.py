@@ -7,7 +7,7 @@ from scheduler.engine.resources import Shape
 from scheduler.model.settings import Settings
 from scheduler.policies.overheads import Overheads
 from scheduler.policies.profile import Profile
-from scheduler.policies.slots import Rest, Slot
+from scheduler.policies.slots import Ask, Rest, Slot
 
 
 class Calendar:
@@ -57,40 +57,20 @@ class Calendar:
         while self.protected:
             self.cancel(self.protected.pop())
 
-    def soonest(
-        self,
-        job: Request,
-        after: float = 0,
-        *,
-        rest: Rest | None = None,
-        cut: bool = False,
-        again: bool = False,
-    ) -> Slot | None:
-        """A slot that waits for no other job. It may be `cut` short by a suspension."""
-        start = after if after > self.now else self.now
+    def soonest(self, job: Request, ask: Ask) -> Slot | None:
+        """A slot that waits for no other job."""
+        start = ask.after if ask.after > self.now else self.now
         end = snap(start + self.length(job))
         return self._slot(job, start, end) if self.cores.lasts(job.millicores, start, end) == end else None
 
-    def later(
-        self,
-        job: Request,
-        after: float = 0,
-        *,
-        rest: Rest | None = None,
-        cut: bool = False,
-        again: bool = False,
-    ) -> Slot | None:
+    def later(self, job: Request, ask: Ask) -> Slot | None:
         """The earliest slot, for a job that has no `soonest` one."""
         length = self.length(job)
-        start = self.cores.earliest(job.millicores, length, max(after, self.now))
+        start = self.cores.earliest(job.millicores, length, max(ask.after, self.now))
         return None if start == NEVER else self._slot(job, start, snap(start + length))
 
-    def earliest(self, job: Request, after: float = 0, rest: Rest | None = None) -> Slot | None:
-        """The earliest unbroken slot."""
-        return self.soonest(job, after, rest=rest) or self.later(job, after, rest=rest)
-
     def exactly(self, job: Request, start: float) -> Slot | None:
-        return self.soonest(job, start)
+        return self.soonest(job, Ask(start))
 
     def may_advance(self, slot: Slot) -> bool:
         """False only if a booked slot can start no earlier."""

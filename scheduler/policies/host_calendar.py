@@ -13,7 +13,7 @@ from scheduler.policies.fitting import Fitter, Search
 from scheduler.policies.holdings import Holdings
 from scheduler.policies.obstacles import Obstacles
 from scheduler.policies.sleep import Sleep, ready_by
-from scheduler.policies.slots import Rest, Slot
+from scheduler.policies.slots import Ask, Slot
 
 
 class HostCalendar(Calendar):
@@ -56,21 +56,13 @@ class HostCalendar(Calendar):
         while self.protected:
             self._holdings.count(self.protected.pop(), -1)
 
-    def soonest(
-        self,
-        job: Request,
-        after: float = 0,
-        *,
-        rest: Rest | None = None,
-        cut: bool = False,
-        again: bool = False,
-    ) -> Slot | None:
+    def soonest(self, job: Request, ask: Ask) -> Slot | None:
         holdings = self._holdings
-        if after <= self.now and not self.tries_all:
+        if ask.after <= self.now and not self.tries_all:
             for profile, amount in holdings.asked(job):
                 if amount > profile.free:
                     return None
-        search = self._search(job, rest, cut, again)
+        search = self._search(job, ask)
         tiers = dict.fromkeys(search.awake)
         if self.now < search.arrival < NEVER:
             # Its own hosts may come free before a move could be made.
@@ -81,25 +73,17 @@ class HostCalendar(Calendar):
             ):
                 tiers[time, ready_by(search.awake, time)] = None
         for time, nodes in sorted(tiers):
-            if slot := self._fitter.at(search, max(time, after), nodes):
+            if slot := self._fitter.at(search, max(time, ask.after), nodes):
                 return slot
         return None
 
-    def later(
-        self,
-        job: Request,
-        after: float = 0,
-        *,
-        rest: Rest | None = None,
-        cut: bool = False,
-        again: bool = False,
-    ) -> Slot | None:
-        search, holdings = self._search(job, rest, cut, again), self._holdings
+    def later(self, job: Request, ask: Ask) -> Slot | None:
+        search, holdings = self._search(job, ask), self._holdings
         shortest = self.run_time(job, search.left_s, self._settings.pstate)
         if search.shortest_s is not None:
             shortest = min(shortest, search.shortest_s or TICK)
         ends, closures = holdings.ends, holdings.closures
-        start = max(after, search.arrival if search.delivery else self.now)
+        start = max(ask.after, search.arrival if search.delivery else self.now)
         passing = [window[1] for window in closures.passing] if closures else []
         last = max([start, search.awake[-1][0], *ends[-1:], *passing]) + WEEK
         while True:
@@ -115,7 +99,7 @@ class HostCalendar(Calendar):
                 return slot
 
     def exactly(self, job: Request, start: float) -> Slot | None:
-        search, repository = self._search(job, None, cut=False, again=False), self._holdings.repository
+        search, repository = self._search(job, Ask()), self._holdings.repository
         late, search.delivery, search.arrival = search.delivery, None, self.now
         slot = self._fitter.at(search, start, ready_by(search.awake, start))
         return None if slot and late and repository and not repository.attach_late(slot, self.now) else slot
@@ -125,12 +109,12 @@ class HostCalendar(Calendar):
             self._settings.suspension != "none" or len(self._fitter.pstates) > 1 or super().may_advance(slot)
         )
 
-    def _search(self, job: Request, rest: Rest | None, cut: bool, again: bool) -> Search:
-        left_s, home = rest or (job.left_s, job.home)
+    def _search(self, job: Request, ask: Ask) -> Search:
+        left_s, home = ask.rest or (job.left_s, job.home)
         siting, repository = self._holdings.siting, self._holdings.repository
         shortest, arrival, delivery = None, self.now, None
-        if cut and self.overheads.suspendable(job):
-            shortest = self.overheads.threshold(job, resuming=bool(home) and not again)
+        if ask.cut and self.overheads.suspendable(job):
+            shortest = self.overheads.threshold(job, resuming=bool(home) and not ask.again)
         if home:
             moves = self._settings.migration != "no"
             arrival = snap(self.now + self.overheads.migration_estimate(job)) if moves else NEVER

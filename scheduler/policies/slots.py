@@ -49,3 +49,12 @@ class Rest(NamedTuple):
 
     left_s: float
     home: Placement | None
+
+
+class Ask(NamedTuple):
+    """What kind of slot will do. By default, an unbroken one for all that is left of the job."""
+
+    after: float = 0
+    rest: Rest | None = None
+    cut: bool = False  # It may end in a suspension.
+    again: bool = False  # The job had a slot, so its resume does not count toward the threshold.

@@ -102,7 +102,7 @@ def test_what_cannot_be_known_is_none(plan, mean_wait_s):
 
 def test_headlines_give_a_mean_with_the_counts_of_killed_and_rejected(mixed):
     shown = {headline.label: headline for headline in headlines(mixed)}
-    assert shown["Jobs done"][1:] == ("2 of 4", "1 killed at the limit, 1 rejected.")
+    assert shown["Jobs done"][1:] == ("2 of 4", "1 killed, 1 rejected.")
     assert shown["Mean wait"].value == "56.7 s"
     assert "1 killed; 1 rejected" in shown["Mean wait"].sentence
     assert (shown["Utilisation"].value, shown["Peak power"].value) == ("90%", "200 W")
