@@ -5,7 +5,6 @@ from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.bench import Bench
-from scheduler import formats
 
 
 def log(bench: Bench) -> None:
@@ -20,7 +19,7 @@ def log(bench: Bench) -> None:
     wide = bench.given["wide_log"] or inputs.log(bench.folder / "wide.swf", 30_000, 93_312, 16_384)
     bench.relative(f"{wide.name}, easy", bench.simulate(wide), 3)
     if python := bench.given["accasim"]:
-        (plain := bench.folder / "plain.swf").write_bytes(formats.read_paths([bench.log])[0].sources[0].data)
+        plain = inputs.for_accasim(bench.folder / "plain.swf", bench.log)
         peer = bench.cost(
             python, Path(__file__).with_name("accasim_easy.py"), plain, summary["cores"], repeat=1
         )

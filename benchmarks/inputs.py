@@ -40,6 +40,19 @@ def log(path: Path, jobs: int, cores: int, widest: int = 0) -> Path:
     return path
 
 
+def for_accasim(path: Path, source: Path) -> Path:
+    """The same jobs, each with 1 KB a processor: AccaSim's EASY divides by the memory asked for."""
+    workload = load(source).workload
+    assert workload
+    rows = (
+        f"{n} {job.submit_s:.0f} -1 {job.work_s:.0f} {job.cores:.0f} -1 1 {job.cores:.0f} "
+        f"{job.limit_s or job.work_s:.0f} 1 1 1 1 -1 1 -1 -1 -1\n"
+        for n, job in enumerate(workload.jobs, 1)
+    )
+    path.write_text("".join(rows))
+    return path
+
+
 def leases(path: Path, count: int) -> Path:
     jobs = (
         Job(str(n), submit, (Tasks(width, memory_mb=1024),), run, limit)

@@ -100,5 +100,5 @@ class Priority:
         part: float = job.priority + settings.cores_weight * job.cores + settings.gpus_weight * job.gpus
         part += settings.memory_weight * job.memory_mb + settings.limit_weight * job.limit_s
         part += settings.core_seconds_weight * job.cores * job.limit_s
-        part += sum(self._credentials.get((kind, getattr(job, kind)), 0) for kind in rules.CREDENTIALS)
-        return part
+        fixed: list[float] = [self._credentials.get((k, getattr(job, k)), 0) for k in rules.CREDENTIALS]
+        return part + sum(fixed)
