@@ -1,0 +1,1 @@
+"""Running an installation: its health, its storage and its backups."""

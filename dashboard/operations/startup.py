@@ -1,0 +1,51 @@
+"""What each command that needs the installation does first."""
+
+import click
+import django
+import redis
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import DatabaseError, connection
+
+from dashboard import installation, records
+from dashboard.operations import schema
+
+
+def set_up() -> None:
+    """Start Django, and refuse to go on with a database or a storage that would fail at the first run."""
+    try:
+        installation.prepare()
+        django.setup()
+        connection.ensure_connection()
+    except OSError as error:
+        raise click.ClickException(f"Cannot use the data folder: {error}. Choose another --data.") from None
+    except (ImproperlyConfigured, DatabaseError, ValueError) as error:
+        raise click.ClickException(f"Cannot start: {error}. Check the RACKCAST_ variables.") from None
+    if schema.unknown(schema.applied()):
+        raise click.ClickException("A later version of Rackcast has used this database. Upgrade Rackcast.")
+    if settings.STORAGE_URL:
+        try:
+            records.file_names("none")
+        except (OSError, ValueError) as error:
+            raise click.ClickException(
+                f"Cannot use {settings.STORAGE_URL}: {error.__cause__ or error}. "
+                "Check that the bucket exists, and the AWS_ variables."
+            ) from None
+
+
+def need_database() -> None:
+    if not connection.introspection.table_names():
+        raise click.ClickException(
+            f"There is no Rackcast database for {settings.DATA_DIR} yet. Start `rackcast serve` first, "
+            "and give this command the same --data and RACKCAST_ variables."
+        )
+
+
+def need_broker() -> None:
+    try:
+        if settings.REDIS_URL:
+            redis.from_url(settings.REDIS_URL, socket_connect_timeout=5).ping()
+    except (redis.RedisError, ValueError) as error:
+        raise click.ClickException(
+            f"Cannot reach Redis: {error} Start it, or unset RACKCAST_REDIS_URL to do without."
+        ) from None
