@@ -67,8 +67,9 @@ class Engine:
         dependencies, switches = self._dependencies, self._switching.due
         timers, early = self._timers, self._early
         while self._over < len(jobs):
+            ending = execution.next_time()
             if not (dependencies.exist and dependencies.stirred):
-                now = min(times[arrived], execution.next_time())
+                now = ending if ending < times[arrived] else times[arrived]
                 if timers or early or switches:
                     now = min([now, *timers[:1], *(due[0][0] for due in (early, switches) if due)])
             if now == NEVER:
@@ -76,10 +77,11 @@ class Engine:
                     f"job {next(iter(self._queue)).id} waits for ever: the policy never starts it"
                 )
             events = Events(now)
-            while execution.next_time() <= now:
+            while ending <= now:
                 if job := execution.step(now):
                     self._left(job)
                     (events.ended if job.status == "over" else events.suspended).append(job)
+                ending = execution.next_time()
             while switches and switches[0][0] <= now:
                 events.powered.append(self._switching.step())
             while timers and timers[0] <= now:
@@ -198,7 +200,9 @@ class Engine:
             raise PlanError(f"{action.cause!r} is not a cause; choose from {', '.join(CAUSES)}")
         job, by = action.job, action.by
         # Until its time has come, that is the reason, whatever else is in the way.
-        self._ledger.wait(job.index, max(now, job.earliest), action.cause, by.index if by else nan)
+        self._ledger.wait(
+            job.index, now if now > job.earliest else job.earliest, action.cause, by.index if by else nan
+        )
 
     def _check_start(self, job: Request, now: float) -> None:
         if job.start_s is not None and snap(job.start_s) != now:
@@ -271,7 +275,7 @@ def _length(seconds: float) -> float:
 
 
 def _future(time: float, now: float) -> float:
-    if not now < snap(time) < NEVER:
+    if not (now < time < NEVER and now < snap(time)):
         raise PlanError(f"{time} s is not in the future")
     return snap(time)
 

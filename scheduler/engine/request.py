@@ -1,6 +1,7 @@
 """A job as a policy sees it."""
 
-from typing import Any, Literal
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from scheduler.engine.clock import snap
 from scheduler.engine.packing import Placement
@@ -44,10 +45,9 @@ class Request:
         self.blocker: Request | None = None
         self.home: Placement | None = None  # Where its saved state lies, once it has been suspended.
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("run_s", "work_s", "phases") or name.startswith("_"):
-            raise AttributeError(f"a policy cannot see a job's {name}; plan with limit_s")
-        return getattr(self._job, name)
+    if TYPE_CHECKING:  # At run time these are properties: a real __getattr__ slows every other attribute.
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __repr__(self) -> str:
         return f"<job {self._job.id}>"
@@ -61,3 +61,12 @@ class Request:
     def shaped(self, layout: Layout) -> Shape:
         self.shape = self.shape or layout.shape(self._job)
         return self.shape
+
+
+def _hidden(request: Request) -> NoReturn:
+    raise AttributeError("a policy cannot see how long a job really runs; plan with limit_s")
+
+
+for _name in {*Job.__struct_fields__, "work_s", "cores", "memory_mb", "gpus"} - {*Request.__slots__}:
+    _secret = _name in ("run_s", "work_s", "phases")
+    setattr(Request, _name, property(_hidden if _secret else attrgetter(f"_job.{_name}")))

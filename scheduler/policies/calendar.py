@@ -66,7 +66,7 @@ class Calendar:
     def later(self, job: Request, ask: Ask) -> Slot | None:
         """The earliest slot, for a job that has no `soonest` one."""
         length = self.length(job)
-        start = self.cores.earliest(job.millicores, length, max(ask.after, self.now))
+        start = self.cores.earliest(job.millicores, length, ask.after if ask.after > self.now else self.now)
         return None if start == NEVER else self._slot(job, start, snap(start + length))
 
     def exactly(self, job: Request, start: float) -> Slot | None:

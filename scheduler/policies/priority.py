@@ -97,8 +97,7 @@ class Priority:
 
     def _fixed_part(self, job: Request) -> float:
         settings = self._settings
-        part: float = job.priority + settings.cores_weight * job.cores + settings.gpus_weight * job.gpus
+        part = job.priority + settings.cores_weight * job.cores + settings.gpus_weight * job.gpus
         part += settings.memory_weight * job.memory_mb + settings.limit_weight * job.limit_s
         part += settings.core_seconds_weight * job.cores * job.limit_s
-        fixed: list[float] = [self._credentials.get((k, getattr(job, k)), 0) for k in rules.CREDENTIALS]
-        return part + sum(fixed)
+        return float(part + sum(self._credentials.get((k, getattr(job, k)), 0) for k in rules.CREDENTIALS))

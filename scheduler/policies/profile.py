@@ -28,7 +28,8 @@ class Profile:
             self._change(end, amount)
             if start > self.now:
                 self._change(start, -amount)
-                self._last_start = max(self._last_start, start)
+                if start > self._last_start:
+                    self._last_start = start
             else:
                 self.free -= amount
 
@@ -46,7 +47,7 @@ class Profile:
     def lasts(self, amount: int, start: float, end: float) -> float:
         """Until when, up to `end`, the amount stays free from `start`."""
         times, changes = self._times, self._changes
-        at = bisect_right(times, start)
+        at = bisect_right(times, start) if start > self.now else 0
         spare = self.free - amount + (sum(changes[:at]) if at else 0)
         if spare < 0:
             return start

@@ -1,6 +1,7 @@
 """The built-in policy for one cluster. The steps of an instant come in Haizea's order."""
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.cluster import ClusterState
@@ -70,8 +71,7 @@ class Scheduler(Policy):
 
     def decide(self, events: Events, queue: Collection[Request], cluster: ClusterState) -> Plan:
         self.catch_up(events)
-        yield from self.close(events)
-        yield from self.plan(events)
+        return chain(self.close(events), self.plan(events))
 
     def catch_up(self, events: Events, stirred: bool = False) -> None:
         """Bring the plan to the present, and make it again around jobs that overrun."""
@@ -136,13 +136,13 @@ class Scheduler(Policy):
     def _leave(self, job: Request) -> None:
         """The job is off its nodes. If it is not over and has no further slot, it queues again."""
         agenda = self._agenda
-        chain = agenda.slots[job]
+        slots = agenda.slots[job]
         if self._fair_share or self._triggers:
             self._note_change(job, -1)
-        agenda.drop(chain[0])
-        while chain and job.status == "over":
-            agenda.drop(chain[0])
-        if not chain and job.status != "over":
+        agenda.drop(slots[0])
+        while slots and job.status == "over":
+            agenda.drop(slots[0])
+        if not slots and job.status != "over":
             self._backfill.add(job)
 
     def _note_change(self, job: Request, sign: int) -> None:
@@ -177,8 +177,8 @@ class Scheduler(Policy):
             told.clear()
         if self._sleep:
             busy = 0
-            for chain in agenda.slots.values():
-                busy |= chain[0].nodes if chain[0].begun else 0
+            for slots in agenda.slots.values():
+                busy |= slots[0].nodes if slots[0].begun else 0
             yield from self._sleep.rest(now, busy, [*agenda.coming, *self.calendar.protected])
         if self._triggers:
             self._triggers.update(now)
@@ -194,12 +194,17 @@ class Scheduler(Policy):
         for job in arrived:
             if reason := self.calendar.refusal(job):
                 yield Reject(job, reason)
-            elif self._shifting and job.kind == "best-effort":
+            elif job.kind != "best-effort":
+                admitted.append(job)
+            elif self._shifting:
                 self._shifting.hold(job, now)
                 self._backfill.reasons.tell(job, "shifted")
             else:
-                admitted.append(job)
-        yield from self._enqueue(self._shifting.release(now) + admitted if self._shifting else admitted, now)
+                self._backfill.add(job)
+        if self._shifting:
+            admitted += self._shifting.release(now)
+        if admitted:
+            yield from self._enqueue(admitted, now)
 
     def _enqueue(self, jobs: list[Request], now: float) -> Iterator[Action]:
         promised = []
