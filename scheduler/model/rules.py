@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from scheduler.model.errors import InputError
+from scheduler.model.inventory import Inventory
 from scheduler.model.units import parse_duration
 
 CREDENTIALS = ("user", "group", "account", "queue", "qos")
@@ -61,6 +62,21 @@ def targets(text: str) -> dict[Credential, Target]:
     pattern = rf"{_WHO}\s*=\s*(100|\d\d?(?:\.\d+)?)\s*%?\s*([+-]?)"
     items = _items(text, ",;", pattern, "account:physics=30, in percent")
     return {(item[1].lower(), item[2]): Target(float(item[3]), item[4]) for item in items}
+
+
+def nodes(inventory: Inventory, text: str, field: str) -> list[tuple[int, int]]:
+    """`all`, names of nodes and groups, or numbers and ranges from 0, joined by commas."""
+    spans = []
+    for name in text.split(","):
+        numbers = re.fullmatch(r"(\d+)(?:-(\d+))?", name)
+        if inventory.named(name) or name.lower() == "all":
+            spans += inventory.named(name) or [(0, inventory.nodes)]
+        elif numbers and int(numbers[1]) <= int(numbers[2] or numbers[1]) < inventory.nodes:
+            spans.append((int(numbers[1]), int(numbers[2] or numbers[1]) + 1))
+        else:
+            known = f"they are numbered 0-{inventory.nodes - 1}, and the first is {inventory.names[0]}"
+            raise InputError(f"{field}: the site has no nodes {name!r}; {known}", field=field)
+    return spans
 
 
 class Standing(NamedTuple):

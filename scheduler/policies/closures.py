@@ -1,14 +1,11 @@
 """Nodes that are closed for a while: by a standing reservation, an outage or a trigger."""
 
-import re
 from collections.abc import Iterator
 
 from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.masks import mask_of
 from scheduler.engine.request import Request
 from scheduler.model import rules
-from scheduler.model.errors import InputError
-from scheduler.model.inventory import Inventory
 from scheduler.model.scenario import Scenario
 
 DAY = 86_400
@@ -16,25 +13,10 @@ WEEK = 7 * DAY
 Window = tuple[float, float, int, str]  # Start, end, nodes and cause.
 
 
-def named_nodes(inventory: Inventory, text: str, field: str) -> int:
-    """`all`, names of nodes and groups, or numbers and ranges from 0, joined by commas."""
-    spans = []
-    for name in text.split(","):
-        numbers = re.fullmatch(r"(\d+)(?:-(\d+))?", name)
-        if inventory.named(name) or name.lower() == "all":
-            spans += inventory.named(name) or [(0, inventory.nodes)]
-        elif numbers and int(numbers[1]) <= int(numbers[2] or numbers[1]) < inventory.nodes:
-            spans.append((int(numbers[1]), int(numbers[2] or numbers[1]) + 1))
-        else:
-            known = f"they are numbered 0-{inventory.nodes - 1}, and the first is {inventory.names[0]}"
-            raise InputError(f"{field}: the site has no nodes {name!r}; {known}", field=field)
-    return mask_of(spans)
-
-
 class Closures:
     def __init__(self, scenario: Scenario) -> None:
         self.standing = [
-            (rule, named_nodes(scenario.inventory, rule.nodes, "standing_reservations"))
+            (rule, mask_of(rules.nodes(scenario.inventory, rule.nodes, "standing_reservations")))
             for rule in rules.standing(scenario.settings.standing_reservations)
         ]
         self.passing: list[Window] = []

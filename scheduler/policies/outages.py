@@ -5,9 +5,9 @@ from math import log
 from random import Random
 
 from scheduler.engine.clock import NEVER, TICK, snap
+from scheduler.engine.masks import mask_of
 from scheduler.model import rules
 from scheduler.model.scenario import Scenario
-from scheduler.policies.closures import named_nodes
 
 
 class Outages:
@@ -17,7 +17,7 @@ class Outages:
         settings = scenario.settings
         self._nodes = nodes
         self._listed = sorted(
-            (snap(start), snap(start + length), named_nodes(scenario.inventory, names, "outages"))
+            (snap(start), snap(start + length), mask_of(rules.nodes(scenario.inventory, names, "outages")))
             for names, start, length in rules.outages(settings.outages)
         )
         self._random = Random(settings.seed)

@@ -24,6 +24,7 @@ _RULES: dict[str, Callable[[Evidence], Iterator[str]]] = {
     "Only preemptible jobs are preempted, and they resume in order": leases.preemption,
     "Images arrive before their jobs start": leases.images,
     "No user has more than the limits allow": limits.users,
+    "Standing reservations are kept": limits.standing,
     "Work adds up": work.adds_up,
 }
 _ENERGY = "Energy adds up"
