@@ -1,11 +1,11 @@
-"""The `rackcast` command. Django and Celery load only once `serve` or `worker` needs them."""
+"""The `rackcast` command. Django and Celery load only once a command needs them."""
 
 import os
 from pathlib import Path
 
 import click
-from scheduler.commands import COMMANDS
 
+from scheduler.commands import COMMANDS
 from scheduler.model.version import __version__
 
 
@@ -38,11 +38,12 @@ data_option = click.option(
 )
 @data_option
 @click.option("--no-browser", is_flag=True, help="Print the sign-in link without opening it.")
-def serve(host: str, port: int, no_browser: bool) -> None:
+@click.option("--no-worker", is_flag=True, help="Serve pages only, and leave runs to `rackcast worker`.")
+def serve(host: str, port: int, no_browser: bool, no_worker: bool) -> None:
     """Start the dashboard and a worker, and print a sign-in link."""
     from dashboard import serving
 
-    serving.serve(host, port, open_browser=not no_browser)
+    serving.serve(host, port, open_browser=not no_browser, with_worker=not no_worker)
 
 
 @main.command()
@@ -52,3 +53,23 @@ def worker() -> None:
     from dashboard import serving
 
     serving.work()
+
+
+@main.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@data_option
+def backup(file: Path) -> None:
+    """Write the database and all files to one zip FILE. The server may keep running."""
+    from dashboard.operations import commands
+
+    commands.back_up(file)
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@data_option
+def restore(file: Path) -> None:
+    """Fill a new, empty installation from a backup."""
+    from dashboard.operations import commands
+
+    commands.restore(file)

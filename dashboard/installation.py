@@ -18,11 +18,15 @@ def key_file() -> Path:
     return data_dir() / "secret-key"
 
 
+def key_is_given() -> bool:
+    return bool(os.environ.get("RACKCAST_SECRET_KEY"))
+
+
 def prepare() -> None:
     """Make the folder and its secret key if they are missing, and point Django at our settings."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-    if key_file().exists():
+    if key_is_given() or key_file().exists():
         return
     # Linked into place whole, so that two processes starting together end up with the same key.
     with tempfile.NamedTemporaryFile("w", dir=data_dir()) as draft, suppress(FileExistsError):

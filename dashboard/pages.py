@@ -1,8 +1,9 @@
-"""What the lists of runs and of library items share: search, paging and renaming."""
+"""What pages share: search, paging, renaming and the reading of forms."""
 
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
@@ -10,11 +11,25 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from dashboard.accounts.models import Shareable
+from dashboard.accounts.models import Project, Shareable
 from dashboard.library.models import NAME_LENGTH, Item
 
 ROWS_A_PAGE = 50
 UNPROCESSABLE = 422  # The status of a form that comes back with errors.
+
+
+def status_of(*shown: forms.BaseForm) -> int:
+    return UNPROCESSABLE if any(form.errors for form in shown) else 200
+
+
+def number(text: str) -> int:
+    """0 for anything but a whole number that a database can hold."""
+    return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+def address(request: HttpRequest) -> str:
+    """What goes before the path in a link that is given to others."""
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def listing(request: HttpRequest, rows: QuerySet[Any], *searched: str) -> dict[str, Any]:
@@ -33,7 +48,7 @@ def go_back(request: HttpRequest, otherwise: str) -> HttpResponse:
     )
 
 
-def rename(request: HttpRequest, named: Item | Shareable) -> HttpResponse:
+def rename(request: HttpRequest, named: Item | Project | Shareable) -> HttpResponse:
     try:
         named.name = forms.CharField(max_length=NAME_LENGTH).clean(request.POST.get("name"))
         named.save(update_fields=["name"])

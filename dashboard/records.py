@@ -27,6 +27,10 @@ def read_file(folder: str, name: str) -> bytes:
         return bytes(file.read())
 
 
+def file_names(folder: str) -> list[str]:
+    return sorted(default_storage.listdir(folder)[1])
+
+
 def delete_folder(folder: str) -> None:
     with suppress(FileNotFoundError):
         folders, files = default_storage.listdir(folder)

@@ -8,28 +8,29 @@ import signal
 import socket
 import threading
 import webbrowser
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import click
-import django
-import redis
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
-from django.db import DatabaseError, connection
+from django.db import connection
 from waitress.server import create_server
 
-from dashboard import addresses, installation
+from dashboard import addresses
+from dashboard.operations import schema, startup
 
 
-def serve(host: str, port: int, *, open_browser: bool) -> None:
+def serve(host: str, port: int, *, open_browser: bool, with_worker: bool) -> None:
     listener = _listen(host, port)
     os.environ["RACKCAST_HOST"] = host
     if not os.environ.get("RACKCAST_PUBLIC_URL"):
         os.environ["RACKCAST_PUBLIC_URL"] = addresses.url_for(host, listener.getsockname()[1])
-    _set_up()
-    call_command("migrate", verbosity=0)
+    startup.set_up()
+    startup.need_broker()
+    schema.upgrade()
     from dashboard.accounts import signin
+    from dashboard.runs import worker
 
     server = create_server(
         get_wsgi_application(),
@@ -37,24 +38,30 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
         threads=8,
         # Room above the limit, so that the upload page can name the file that is too large.
         max_request_body_size=max(1024, 2 * settings.MAX_UPLOAD_MB) * 2**20,
+        **_proxy(),
     )
-    threading.Thread(target=server.run, name="web", daemon=True).start()
+    web = threading.Thread(target=server.run, name="web", daemon=True)
+    web.start()
     link = signin.link(signin.owner())
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-    _work_until_stopped(
-        f"Rackcast is running. Sign in with this link, and keep it to yourself:\n\n  {link}\n"
+    _until_stopped(
+        f"Rackcast is running. Sign in with this link, and keep it to yourself:\n\n  {link}\n",
+        worker.running() if with_worker else nullcontext(web),
     )
 
 
 def work() -> None:
-    _set_up()
-    if "runs_run" not in connection.introspection.table_names():
+    startup.set_up()
+    startup.need_broker()
+    startup.need_database()
+    if schema.pending():
         raise click.ClickException(
-            f"There is no Rackcast database for {settings.DATA_DIR} yet. Start `rackcast serve` first, "
-            "and give the worker the same --data and RACKCAST_ variables."
+            "The database is not ready for this version. Start `rackcast serve` first."
         )
-    _work_until_stopped("The worker is waiting for runs.")
+    from dashboard.runs import worker
+
+    _until_stopped("The worker is waiting for runs.", worker.running())
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -66,34 +73,26 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _set_up() -> None:
-    """Start Django, and refuse to go on with a set-up that would fail at the first run."""
-    try:
-        installation.prepare()
-        django.setup()
-        connection.ensure_connection()
-        if settings.REDIS_URL:
-            redis.from_url(settings.REDIS_URL, socket_connect_timeout=5).ping()
-    except OSError as error:
-        raise click.ClickException(f"Cannot use the data folder: {error}. Choose another --data.") from None
-    except (ImproperlyConfigured, DatabaseError, ValueError) as error:
-        raise click.ClickException(f"Cannot start: {error}. Check the RACKCAST_ variables.") from None
-    except redis.RedisError as error:
-        raise click.ClickException(
-            f"Cannot reach Redis: {error} Start it, or unset RACKCAST_REDIS_URL to do without."
-        ) from None
+def _proxy() -> dict[str, Any]:
+    """With an https address every request has come through a proxy, whatever headers that sends."""
+    trust = {"trusted_proxy": settings.PROXY, "trusted_proxy_headers": {"x-forwarded-for"}}
+    return {"url_scheme": "https" if settings.HTTPS else "http", **(trust if settings.PROXY else {})}
 
 
-def _work_until_stopped(greeting: str) -> None:
-    from dashboard.runs import worker
-
+def _until_stopped(greeting: str, working: AbstractContextManager[threading.Thread]) -> None:
     # The handler only appends: it interrupts this thread anywhere, so it must not take a lock.
     received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, frame: received.append(number))
-    with worker.running() as consumer:
-        click.echo(f"{greeting}\nData is kept in {settings.DATA_DIR}. Press Ctrl-C to stop.")
-        while not received and consumer.is_alive():
-            consumer.join(0.1)
+    with working as thread:
+        click.echo(f"{greeting}\n{_places()} Press Ctrl-C to stop.")
+        while not received and thread.is_alive():
+            thread.join(0.1)
     if not received:
-        raise click.ClickException("The worker stopped by itself; the log above says why.")
+        raise click.ClickException("Rackcast stopped by itself; the log above says why.")
+
+
+def _places() -> str:
+    database = "PostgreSQL" if connection.vendor == "postgresql" else settings.DATA_DIR
+    places = dict.fromkeys(map(str, [database, settings.STORAGE_URL or settings.DATA_DIR]))
+    return f"Data is kept in {' and '.join(places)}."

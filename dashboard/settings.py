@@ -3,7 +3,9 @@
 import hashlib
 import re
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -20,14 +22,27 @@ def _positive(name: str, default: int) -> int:
     return int(text)
 
 
+def _need(module: str, extra: str) -> None:
+    if not find_spec(module):
+        raise ImproperlyConfigured(f"{module} is missing; install Rackcast with its extra [{extra}]")
+
+
 DATA_DIR = installation.data_dir()
 PUBLIC_URL: str = env.str("RACKCAST_PUBLIC_URL", "").rstrip("/")
 if PUBLIC_URL and not re.fullmatch(r"https?://[^/?#\s]+", PUBLIC_URL):
     raise ImproperlyConfigured("RACKCAST_PUBLIC_URL must be like https://rackcast.example.org, with no path")
+HTTPS = PUBLIC_URL.startswith("https://")
+PROXY: str = env.str("RACKCAST_PROXY", "") or ("127.0.0.1" if HTTPS else "")
+STORAGE_URL: str = env.str("RACKCAST_STORAGE_URL", "")
 REDIS_URL: str = env.str("RACKCAST_REDIS_URL", "")
 MAX_UPLOAD_MB = _positive("RACKCAST_MAX_UPLOAD_MB", 250)
 MAX_RUN_SECONDS = _positive("RACKCAST_MAX_RUN_SECONDS", 3600)
 MAX_RUN_MEMORY_MB = _positive("RACKCAST_MAX_RUN_MEMORY_MB", 4096)
+MAX_SWEEP_RUNS = _positive("RACKCAST_MAX_SWEEP_RUNS", 500)
+MAX_USER_RUNS = _positive("RACKCAST_MAX_USER_RUNS", 2000)
+MAX_USER_STORAGE_MB = _positive("RACKCAST_MAX_USER_STORAGE_MB", 51_200)
+BIN_DAYS = _positive("RACKCAST_BIN_DAYS", 30)
+OPEN_SIGN_UP = env.bool("RACKCAST_OPEN_SIGN_UP", False)
 CONCURRENCY = _positive("RACKCAST_CONCURRENCY", 2)
 DEBUG = env.bool("RACKCAST_DEBUG", False)
 
@@ -43,6 +58,7 @@ INSTALLED_APPS = [
     "dashboard.runs",
     "dashboard.studies",
     "dashboard.telemetry",
+    "axes",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -54,6 +70,7 @@ INSTALLED_APPS = [
     "ninja",
 ]
 MIDDLEWARE = [
+    "dashboard.operations.health.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -65,21 +82,55 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "dashboard.accounts.middleware.closed_by_default",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "dashboard.urls"
 
-DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "rackcast.sqlite3"}}
+DATABASES: dict[str, Any] = {
+    "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "rackcast.sqlite3"}
+}
 if _database_url := env.str("RACKCAST_DATABASE_URL", ""):
+    if not _database_url.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("RACKCAST_DATABASE_URL must be like postgres://user:password@host/name")
+    _need("psycopg", "postgresql")
     DATABASES["default"] = env.db_url_config(_database_url)
-if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+else:
     # A transaction that takes the write lock at once waits its turn; one that upgrades later fails.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
+DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
 MEDIA_ROOT = DATA_DIR / "files"
+STORAGES: dict[str, Any] = {
+    "default": {"BACKEND": "dashboard.operations.folder.Folder", "OPTIONS": {"allow_overwrite": True}},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if STORAGE_URL:
+    if not (_bucket := re.fullmatch(r"s3://(?P<bucket_name>[\w.-]+)/?(?P<location>[\w./-]*)", STORAGE_URL)):
+        raise ImproperlyConfigured("RACKCAST_STORAGE_URL must be like s3://bucket or s3://bucket/prefix")
+    _need("storages", "s3")
+    STORAGES["default"] = {"BACKEND": "dashboard.operations.bucket.Bucket", "OPTIONS": _bucket.groupdict()}
+
+_patience = {"socket_connect_timeout": 3, "socket_timeout": 5}
+CACHES: dict[str, Any] = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "workers": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": DATA_DIR / "workers",
+    },
+}
+if REDIS_URL:
+    CACHES["workers"] = {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "rackcast-workers",
+        "OPTIONS": _patience,
+    }
 
 # The wheel carries templates and static inside the package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
@@ -93,6 +144,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
+                "dashboard.accounts.projects.in_every_page",
             ],
             "builtins": ["django.templatetags.static", "dashboard.templatetags"],
         },
@@ -105,12 +157,26 @@ WHITENOISE_AUTOREFRESH = True  # Finds each file when asked, and does not list t
 WHITENOISE_MAX_AGE = 0  # Browsers ask whether a file changed, so an upgrade never meets old scripts.
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
+    for rule in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+LOGIN_URL, LOGIN_REDIRECT_URL = "accounts:sign-in", "home"
+PASSWORD_RESET_TIMEOUT = 86_400
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = 0.25  # Hours.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # As a pair, so that nobody can lock others out.
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 # Browsers share cookies between ports, so each installation names its own.
 _installation = hashlib.sha256(f"cookies {SECRET_KEY}".encode()).hexdigest()[:8]
 SESSION_COOKIE_NAME = f"rackcast-{_installation}"
 SESSION_COOKIE_AGE = 365 * 86_400
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SECURE_HSTS_SECONDS = 365 * 86_400 if HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -142,6 +208,12 @@ LOGGING = {
 
 CELERY_BROKER_URL = REDIS_URL
 CELERY_BROKER_TRANSPORT = None if REDIS_URL else "dashboard.runs.broker:Transport"
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    # An acknowledgement that Redis misses while it restarts would cost the worker a place for good.
+    "ack_emulation": False,
+    "max_retries": 0,  # A page never waits for Redis to return.
+    **_patience,
+}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True

@@ -2,13 +2,12 @@
 
 from django.urls import include, path
 
-from dashboard.accounts.views import sign_in
 from dashboard.runs import start
 from dashboard.runs.urls import owned
 
 urlpatterns = [
     path("", start.home, name="home"),
-    path("sign-in/<token>", sign_in, name="sign-in"),
+    path("", include("dashboard.accounts.urls")),
     path("examples/<slug>/run", start.example, name="example"),
     path("", include("dashboard.api.urls")),
     path("", include("dashboard.library.urls")),

@@ -3,23 +3,53 @@
 import os
 import shutil
 import tempfile
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import django
 import pytest
 
 from dashboard import installation
+from tests import services
 from tests.processes import Server, program
+
+POSTGRESQL = pytest.StashKey()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgresql",
+        action="store_true",
+        help="Run only the tests that use a database, on a new PostgreSQL.",
+    )
 
 
 def pytest_configure(config):
-    # Tests never touch the data, database or queue of whoever runs them.
-    for name in [name for name in os.environ if name.startswith("RACKCAST_")]:
+    # Tests never touch the data, database, queue or buckets of whoever runs them.
+    for name in [name for name in os.environ if name.startswith(("RACKCAST_", "AWS_"))]:
         del os.environ[name]
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
     os.environ["RACKCAST_DATA_DIR"] = folder = tempfile.mkdtemp(prefix="rackcast-test-")
     config.add_cleanup(lambda: shutil.rmtree(folder))
-    installation.prepare()
-    django.setup()
+    with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+        if config.getoption("postgresql"):
+            try:
+                config.stash[POSTGRESQL] = stack.enter_context(services.postgresql())
+            except pytest.skip.Exception as missing:
+                raise pytest.UsageError(f"--postgresql: {missing}") from None
+            patch.setenv("RACKCAST_DATABASE_URL", config.stash[POSTGRESQL].new_database())
+        installation.prepare()
+        django.setup()
+        config.add_cleanup(stack.pop_all().close)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgresql"):
+        used = {"db", "transactional_db", "server"}
+        items[:] = [
+            item for item in items if used & set(item.fixturenames) or item.get_closest_marker("django_db")
+        ]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -51,6 +81,26 @@ def web(owner):
 
 
 @pytest.fixture
+def maker(owner):
+    from dashboard.accounts import gate
+    from dashboard.accounts.owned import Maker
+
+    return Maker(owner, gate.first_membership(owner).project)
+
+
+@pytest.fixture
+def colleague(maker, django_user_model):
+    """colleague(role) is a client, signed in as a new member of the owner's project who is named after it."""
+
+    def join(role):
+        user = django_user_model.objects.create(username=f"the-{role}")
+        maker.project.members.create(user=user, role=role)
+        return _client(user)
+
+    return join
+
+
+@pytest.fixture
 def outsider(django_user_model):
     return _client(django_user_model.objects.create(username="outsider"))
 
@@ -64,9 +114,11 @@ def example_run(web):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def server(tmp_path_factory, pytestconfig):
     """One `rackcast serve` for all browser tests."""
-    with Server(tmp_path_factory.mktemp("server")) as running:
+    postgresql = pytestconfig.stash.get(POSTGRESQL, None)
+    database = postgresql.new_database() if postgresql else ""
+    with Server(tmp_path_factory.mktemp("server"), RACKCAST_DATABASE_URL=database) as running:
         yield running
 
 

@@ -88,3 +88,7 @@ def words(response):
 
 def stored_files(settings):
     return [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()]
+
+
+def empty_bin(web):
+    assert web.post("/bin/empty").status_code == 302

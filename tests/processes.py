@@ -1,13 +1,19 @@
 """Real servers for tests, on loopback."""
 
 import os
+import random
 import re
 import shutil
+import signal
+import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 
 RACKCAST = Path(sys.executable).with_name("rackcast")
@@ -26,28 +32,101 @@ def wait_for(condition, seconds=60):
     return value
 
 
-class Server:
-    """`rackcast serve` on a free port, with its data and its log in a folder."""
+def free_ports(count=1):
+    """Below the range that the system hands out, so that one stays free while its server restarts."""
+    ports = []
+    for port in random.SystemRandom().sample(range(10_000, 30_000), 1000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            ports.append(port)
+        if len(ports) == count:
+            break
+    return ports
 
-    def __init__(self, folder, **environment):
-        self.data = folder / "data"
-        self.log = folder / "serve.log"
-        self.environment = os.environ | environment
+
+def rackcast(*arguments, **environment):
+    command = [RACKCAST, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, timeout=120)
+
+
+def refusal(*arguments, **environment):
+    done = rackcast(*arguments, **environment)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    return done.stderr
+
+
+class Process:
+    """A program that is ready once its log matches a pattern. It can be killed and started again."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, command, log, ready, environment=None, **options):
+        self.command, self.log, self.ready, self.options = list(map(str, command)), log, ready, options
+        self.environment = os.environ | (environment or {})
+        log.parent.mkdir(parents=True, exist_ok=True)
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.earlier = log.tell()
+            self.process = subprocess.Popen(
+                self.command, stdout=log, stderr=log, env=self.environment, **self.options
+            )
+
+    def said(self):
+        """Since its last start."""
+        return self.log.read_bytes()[self.earlier :].decode(errors="replace")
+
+    def _is_ready(self):
+        assert self.process.poll() is None, self.said()
+        return re.search(self.ready, self.said())
 
     def __enter__(self):
-        command = [RACKCAST, "serve", "--port", "0", "--no-browser", "--data", self.data]
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self.environment)
-        self.sign_in_url, self.url = wait_for(self._link).group(0, 1)
+        self.start()
+        try:
+            self.greeting = wait_for(self._is_ready, 120)
+        except BaseException:
+            self.kill()
+            raise
         return self
 
-    def _link(self):
-        assert self.process.poll() is None, self.log.read_text()
-        return re.search(r"(http://[^/\s]+)/sign-in/\S+", self.log.read_text())
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
     def __exit__(self, *error):
-        self.process.terminate()
+        self.process.send_signal(self.stop_signal)
         try:
             self.process.wait(20)
         finally:
-            self.process.kill()
+            self.kill()
+
+
+class Server(Process):
+    """`rackcast serve` on a free port, with its data and its log in a folder."""
+
+    def __init__(self, folder, *arguments, **environment):
+        self.data, [self.port] = folder / "data", free_ports()
+        self.url = f"http://127.0.0.1:{self.port}"
+        command = [RACKCAST, "serve", "--port", self.port, "--no-browser", "--data", self.data, *arguments]
+        super().__init__(command, folder / "serve.log", r"https?://\S+/sign-in/\S+(?=\s)", environment)
+
+    @property
+    def sign_in_url(self):
+        return self.greeting[0]
+
+    def query(self, statement):
+        if url := self.environment.get("RACKCAST_DATABASE_URL"):
+            database = psycopg.connect(url, autocommit=True)
+        else:
+            database = sqlite3.connect(self.data / "rackcast.sqlite3", timeout=30, isolation_level=None)
+        with closing(database):
+            cursor = database.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
+
+class Worker(Process):
+    """`rackcast worker` with a server's variables, and by default its data folder."""
+
+    def __init__(self, server, name="worker", data=None):
+        command = [RACKCAST, "worker", "--data", data or server.data]
+        super().__init__(command, server.log.with_name(f"{name}.log"), "waiting for runs", server.environment)

@@ -1,16 +1,29 @@
-"""The one way from a request to stored objects. To an outsider, an object does not exist."""
+"""The one way from a request to stored objects. To an outsider, an object does not exist.
 
-from django.db.models import QuerySet
+A request is in one project, and the lists here hold that project's objects. It is the project of the object
+that was asked for, else the one that `?project=` names, else the one last visited, else the user's first.
+"""
+
+from typing import TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from dashboard.accounts.models import User
+from dashboard.accounts.models import Member, Project, Role, User, link_is_live
+from dashboard.accounts.owned import Deletable, Maker, Owned
 from dashboard.api.models import Token
 from dashboard.editor.models import Draft
-from dashboard.library.models import Item, Version
+from dashboard.library.models import Item, Upload, Version
 from dashboard.runs.models import Run
-from dashboard.studies.models import Study
+from dashboard.studies.models import Point, Study
 from dashboard.telemetry.models import GpuType
+
+Thing = TypeVar("Thing", bound=Owned)
+DELETABLE: tuple[type[Deletable], ...] = (Study, Run, Item, GpuType)  # Each may hold the next.
+_MEMBER = "rackcast.member"
 
 
 def user(request: HttpRequest) -> User:
@@ -19,66 +32,184 @@ def user(request: HttpRequest) -> User:
     return request.user
 
 
+def accounts(request: HttpRequest) -> QuerySet[User]:
+    if not user(request).is_superuser:
+        raise PermissionDenied("Only an administrator can do that.")
+    return User.objects.order_by("username")
+
+
+def memberships(request: HttpRequest) -> QuerySet[Member]:
+    return user(request).memberships.select_related("project")
+
+
+@transaction.atomic
+def found_project(founder: User, name: str) -> Member:
+    return Member.objects.create(user=founder, project=Project.objects.create(name=name), role=Role.OWNER)
+
+
+def first_membership(person: User) -> Member:
+    """Whoever is in no project gets their own."""
+    if found := person.memberships.first():
+        return found
+    with transaction.atomic():
+        User.objects.select_for_update().get(pk=person.pk)  # So that two first requests make one project.
+        return person.memberships.first() or found_project(person, f"{person.username}’s project")
+
+
+def enter(request: HttpRequest, project: str, role: Role = Role.VIEWER) -> Member:
+    request.META[_MEMBER] = get_object_or_404(memberships(request), project=project.replace("\0", ""))
+    # Only a page that the user opens moves them; what another tab fetches meanwhile does not.
+    if "text/html" in request.headers.get("Accept", "") and request.session.get("project") != project:
+        request.session["project"] = project
+    return member(request, role)
+
+
+def member(request: HttpRequest, role: Role = Role.VIEWER) -> Member:
+    """The user in the request's project, who must have at least this role."""
+    if _MEMBER not in request.META:
+        if asked := request.GET.get("project"):
+            return enter(request, asked, role)
+        last = memberships(request).filter(project=request.session.get("project", "")).first()
+        request.META[_MEMBER] = last or first_membership(user(request))
+    found: Member = request.META[_MEMBER]
+    if not found.is_at_least(role):
+        raise PermissionDenied(f"That takes an {role} of “{found.project}”, and your role is {found.role}.")
+    return found
+
+
+def maker(request: HttpRequest) -> Maker:
+    return Maker(user(request), member(request, Role.EDITOR).project)
+
+
+def _here(request: HttpRequest, things: QuerySet[Thing]) -> QuerySet[Thing]:
+    return things.filter(project=member(request).project)
+
+
+def _one(request: HttpRequest, things: QuerySet[Thing], key: str, role: Role = Role.VIEWER) -> Thing:
+    thing = get_object_or_404(things, pk=key.replace("\0", ""))
+    enter(request, thing.project_id, role)
+    return thing
+
+
 def items(request: HttpRequest) -> QuerySet[Item]:
-    return Item.objects.filter(owner=user(request), listed=True)
+    return _here(request, Item.objects.filter(listed=True))
+
+
+def viewable_item(request: HttpRequest, key: str) -> Item:
+    return _one(request, Item.objects.filter(listed=True), key)
+
+
+def editable_item(request: HttpRequest, key: str) -> Item:
+    return _one(request, Item.objects.filter(listed=True), key, Role.EDITOR)
 
 
 def versions(request: HttpRequest) -> QuerySet[Version]:
     """Also those of deleted items, which stay as long as a run uses them."""
-    return Version.objects.filter(item__owner=user(request)).select_related("item")
+    return Version.objects.filter(item__project=member(request).project).select_related("item")
+
+
+def follow(request: HttpRequest, *keys: str) -> None:
+    """Enter the project of one of these items or versions, if the user is in it."""
+    clean = [key.replace("\0", "") for key in keys]
+    named = Item.objects.filter(Q(pk__in=clean) | Q(versions__in=clean))
+    if item := named.filter(project__members__user=user(request)).first():
+        enter(request, item.project_id)
+
+
+def own_upload(request: HttpRequest, key: str) -> Upload:
+    return _one(request, Upload.objects.filter(owner=user(request)), key, Role.EDITOR)
+
+
+def uploads(request: HttpRequest) -> QuerySet[Upload]:
+    return _here(request, Upload.objects.filter(owner=user(request)))
+
+
+def _own_drafts(request: HttpRequest) -> QuerySet[Draft]:
+    return Draft.objects.filter(owner=user(request)).exclude(item__listed=False)
+
+
+def drafts(request: HttpRequest) -> QuerySet[Draft]:
+    """A draft is its author's alone, for as long as they may edit."""
+    own = _here(request, _own_drafts(request))
+    return own if member(request).is_at_least(Role.EDITOR) else own.none()
+
+
+def editable_draft(request: HttpRequest, key: str, kind: str | None = None) -> Draft:
+    own = _own_drafts(request)
+    return _one(request, own.filter(kind=kind) if kind else own, key, Role.EDITOR)
+
+
+def _kept_runs() -> QuerySet[Run]:
+    held = Point.objects.filter(run=OuterRef("pk"), study__deleted_at=None)
+    return Run.objects.filter(Q(listed=True) | Exists(held))
 
 
 def runs(request: HttpRequest) -> QuerySet[Run]:
     """Also those that only studies hold, which are not `listed`."""
-    return Run.objects.filter(owner=user(request))
-
-
-def gpu_types(request: HttpRequest) -> QuerySet[GpuType]:
-    return GpuType.objects.filter(owner=user(request))
-
-
-def tokens(request: HttpRequest) -> QuerySet[Token]:
-    return Token.objects.filter(owner=user(request))
-
-
-def viewable_item(request: HttpRequest, key: str) -> Item:
-    return get_object_or_404(items(request), pk=key)
-
-
-def editable_item(request: HttpRequest, key: str) -> Item:
-    """Whoever may see an item may change it; views still say which of the two they need."""
-    return viewable_item(request, key)
-
-
-def drafts(request: HttpRequest) -> QuerySet[Draft]:
-    return Draft.objects.filter(owner=user(request)).exclude(item__listed=False)
-
-
-def editable_draft(request: HttpRequest, key: str, kind: str | None = None) -> Draft:
-    return get_object_or_404(drafts(request), pk=key, **({"kind": kind} if kind else {}))
+    return _here(request, _kept_runs())
 
 
 def viewable_run(request: HttpRequest, key: str) -> Run:
-    """`key` is a run's id, for its owner, or a share token, for anyone."""
-    return Run.objects.filter(token=key).first() or editable_run(request, key)
+    """`key` is a run's id, for its project's members, or a share token, for anyone."""
+    shared = _kept_runs().filter(link_is_live(), token=key.replace("\0", "")).first()
+    return shared or _one(request, _kept_runs(), key)
 
 
 def editable_run(request: HttpRequest, key: str) -> Run:
-    return get_object_or_404(runs(request), pk=key)
+    return _one(request, _kept_runs(), key, Role.EDITOR)
+
+
+def base_run(request: HttpRequest, key: str) -> Run:
+    """To start others from, and not to save: it names the user as its owner, so that they will be theirs."""
+    run = editable_run(request, key)
+    run.owner = user(request)
+    return run
 
 
 def studies(request: HttpRequest) -> QuerySet[Study]:
-    return Study.objects.filter(owner=user(request))
+    return _here(request, Study.objects.filter(deleted_at=None))
 
 
 def shared_study(key: str) -> Study | None:
-    return Study.objects.filter(token=key).first()
+    return Study.objects.filter(link_is_live(), token=key.replace("\0", "")).first()
 
 
 def viewable_study(request: HttpRequest, key: str) -> Study:
     """As for a run. A study's token opens what the study shows of its runs, and not their own pages."""
-    return shared_study(key) or editable_study(request, key)
+    return shared_study(key) or _one(request, Study.objects.filter(deleted_at=None), key)
 
 
 def editable_study(request: HttpRequest, key: str) -> Study:
-    return get_object_or_404(studies(request), pk=key)
+    return _one(request, Study.objects.filter(deleted_at=None), key, Role.EDITOR)
+
+
+def gpu_types(request: HttpRequest) -> QuerySet[GpuType]:
+    return _here(request, GpuType.objects.filter(deleted_at=None))
+
+
+def editable_gpu_type(request: HttpRequest, key: str) -> GpuType:
+    return _one(request, GpuType.objects.filter(deleted_at=None), key, Role.EDITOR)
+
+
+def binned(request: HttpRequest) -> list[Deletable]:
+    project = member(request, Role.EDITOR).project
+    return [
+        thing
+        for model in DELETABLE
+        for thing in model._default_manager.filter(project=project).exclude(deleted_at=None)
+    ]
+
+
+def binned_one(request: HttpRequest, key: str) -> Deletable:
+    for model in DELETABLE:
+        if (
+            (deleted := model._default_manager.exclude(deleted_at=None))
+            .filter(pk=key.replace("\0", ""))
+            .exists()
+        ):
+            return _one(request, deleted, key, Role.EDITOR)
+    raise Http404
+
+
+def tokens(request: HttpRequest) -> QuerySet[Token]:
+    return Token.objects.filter(owner=user(request))

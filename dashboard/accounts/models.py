@@ -1,11 +1,15 @@
-"""People, and what they can show to others."""
+"""People, their projects, and what they can show to others."""
 
 import secrets
+from datetime import timedelta
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
+from dashboard import records
+from dashboard.accounts.owned import Deletable
 from dashboard.library.models import NAME_LENGTH
 
 NOTES_LENGTH = 10_000
@@ -15,12 +19,67 @@ class User(AbstractUser):
     """Our own class from the start, because Django cannot swap it in later."""
 
 
-class Shareable(models.Model):
+class Project(models.Model):
+    id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
+    name = models.CharField(max_length=NAME_LENGTH)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("accounts:project", args=[self.pk])
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    OWNER = "owner"
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=16, choices=Role)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_a_person")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"
+
+    def is_at_least(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+
+class Invitation(models.Model):
+    """For one person. Accepting or revoking it deletes the row, and so does the inviter's leaving."""
+
+    id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
+    inviter = models.ForeignKey(Member, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=16, choices=Role)
+    note = models.CharField(max_length=NAME_LENGTH, blank=True)
+    digest = models.CharField(max_length=64, unique=True)  # Of the link's secret.
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-expires_at"]
+
+    def __str__(self) -> str:
+        return self.note or "Someone"
+
+
+def link_is_live() -> models.Q:
+    return models.Q(token__isnull=False) & ~models.Q(token_expires_at__lte=timezone.now())
+
+
+class Shareable(Deletable):
     """A page with a title and notes, which anyone who has its token may read."""
 
     name = models.CharField(max_length=NAME_LENGTH)
     notes = models.TextField(blank=True)
     token = models.CharField(max_length=32, unique=True, null=True, blank=True)
+    token_expires_at = models.DateTimeField(null=True)
 
     class Meta:
         abstract = True
@@ -33,13 +92,21 @@ class Shareable(models.Model):
 
     @property
     def share_path(self) -> str | None:
-        return reverse("shared:page", args=[self.token]) if self.token else None
+        expired = self.token_expires_at and self.token_expires_at <= timezone.now()
+        return reverse("shared:page", args=[self.token]) if self.token and not expired else None
 
     def share(self) -> str:
-        """The link's path. It stays the same until it is revoked."""
-        type(self)._default_manager.filter(pk=self.pk, token=None).update(token=secrets.token_urlsafe(24))
-        self.refresh_from_db(fields=["token"])
+        """The link's path. It stays the same until it is revoked or expires."""
+        without_link = type(self)._default_manager.filter(pk=self.pk).exclude(link_is_live())
+        without_link.update(token=secrets.token_urlsafe(24), token_expires_at=None)
+        self.refresh_from_db(fields=["token", "token_expires_at"])
         return str(self.share_path)
+
+    def expire(self, after: timedelta | None) -> None:
+        """A link that has expired stays dead."""
+        with_link = type(self)._default_manager.filter(link_is_live(), pk=self.pk)
+        with_link.update(token_expires_at=timezone.now() + after if after else None)
+        self.refresh_from_db(fields=["token_expires_at"])
 
     def revoke(self) -> None:
         self.token = None

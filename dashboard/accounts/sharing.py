@@ -1,21 +1,23 @@
-"""What the owner of a run or a study can do about its link, its title and its notes."""
+"""What an editor can do about the link, the title and the notes of a run or a study."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.http import require_POST, require_safe
 
 from dashboard import addresses, pages
-from dashboard.accounts.models import NOTES_LENGTH, Shareable
+from dashboard.accounts import gate
+from dashboard.accounts.models import NOTES_LENGTH, Role, Shareable, link_is_live
 from dashboard.library.models import NAME_LENGTH
 
 Finder = Callable[[HttpRequest, str], Shareable]
+LIFETIMES = {1: "in a day", 7: "in a week", 30: "in 30 days", 365: "in a year"}
 
 
 class Description(forms.Form):
@@ -26,20 +28,22 @@ class Description(forms.Form):
 
 def routes(find: Finder) -> list[URLPattern]:
     """`find` is the gate's function for whoever may edit."""
-    return [path(f"<key>/{view.__name__}", view, {"find": find}) for view in (share, revoke, describe)]
+    views = (share, expire, revoke, describe)
+    return [path(f"<key>/{view.__name__}", view, {"find": find}) for view in views]
 
 
 def context(request: HttpRequest, subject: Shareable, key: str) -> dict[str, Any]:
     """For templates/parts/shareable.html."""
     if key != subject.pk:
-        return {"subject": subject, "key": key, "shared": True}
-    address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+        return {"subject": subject, "key": key, "shared": True, "can_edit": False}
+    address = pages.address(request)
     return {
         "subject": subject,
         "key": key,
         "shared": False,
         "share_url": subject.share_path and address + subject.share_path,
         "only_here": addresses.is_loopback(address),
+        "lifetimes": LIFETIMES,
         "notes_length": NOTES_LENGTH,
     }
 
@@ -52,9 +56,20 @@ def share(request: HttpRequest, key: str, find: Finder) -> HttpResponse:
 
 
 @require_POST
+def expire(request: HttpRequest, key: str, find: Finder) -> HttpResponse:
+    subject, days = find(request, key), request.POST.get("days", "")
+    if days == "never" or pages.number(days) in LIFETIMES:
+        subject.expire(None if days == "never" else timedelta(days=int(days)))
+    return render(request, "accounts/share.html", context(request, subject, key))
+
+
+@require_POST
 def revoke(request: HttpRequest, key: str, find: Finder) -> HttpResponse:
     subject = find(request, key)
     subject.revoke()
+    if request.POST.get("next") == reverse("accounts:links"):
+        messages.success(request, f"The link to “{subject}” no longer works.")
+        return redirect("accounts:links")
     return render(request, "accounts/share.html", context(request, subject, key))
 
 
@@ -70,3 +85,10 @@ def describe(request: HttpRequest, key: str, find: Finder) -> HttpResponse:
     if "notes" in form.errors:
         messages.error(request, f"The notes were not changed: they may have {NOTES_LENGTH:,} characters.")
     return pages.go_back(request, subject.get_absolute_url())
+
+
+@require_safe
+def links(request: HttpRequest) -> HttpResponse:
+    gate.member(request, Role.EDITOR)
+    shared = [*gate.runs(request).filter(link_is_live()), *gate.studies(request).filter(link_is_live())]
+    return render(request, "accounts/links.html", {"subjects": shared, "address": pages.address(request)})

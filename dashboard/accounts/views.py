@@ -1,17 +1,101 @@
-"""Signing in."""
+"""Signing in and up, one's own account, and the administrator's list of accounts."""
 
-from django.contrib.auth import login
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
+from typing import Any
 
-from dashboard.accounts import signin
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import views as auth
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm, UsernameField
+from django.contrib.auth.tokens import default_token_generator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+from django.views.decorators.http import require_GET, require_http_methods
+
+from dashboard import pages
+from dashboard.accounts import gate, quotas, signin
+from dashboard.accounts.models import User
+
+
+class NewAccount(UserCreationForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["username"]
+        field_classes = {"username": UsernameField}
+        help_texts = {"username": "Letters, digits and @ . + - _"}
+
+
+class Username(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta(NewAccount.Meta):
+        pass
+
+
+class SignIn(auth.LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not signin.has_form():
+            return render(request, "accounts/signed_out.html", status=403)
+        return super().get(request, *args, **kwargs)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | {"open": settings.OPEN_SIGN_UP}
 
 
 @require_GET
-def sign_in(request: HttpRequest, token: str) -> HttpResponse:
-    user = signin.user_for(token)
-    if user is None:
-        return render(request, "accounts/signed_out.html", {"bad_link": True}, status=403)
-    login(request, user)
+def by_link(request: HttpRequest, token: str) -> HttpResponse:
+    if user := signin.user_for(token):
+        login(request, user, signin.BACKEND)
+    elif not request.user.is_authenticated:
+        context = {"bad_link": True, "form": signin.has_form()}
+        return render(request, "accounts/signed_out.html", context, status=403)
     return redirect("home")
+
+
+@require_http_methods(["GET", "POST"])
+def sign_up(request: HttpRequest) -> HttpResponse:
+    if not settings.OPEN_SIGN_UP:
+        raise Http404
+    form = NewAccount(request.POST or None)
+    if form.is_valid():
+        login(request, form.save(), signin.BACKEND)
+        return redirect("home")
+    return render(request, "accounts/join.html", {"form": form}, status=pages.status_of(form))
+
+
+@require_http_methods(["GET", "POST"])
+def account(request: HttpRequest) -> HttpResponse:
+    user, renaming = gate.user(request), "username" in request.POST
+    # A form changes its instance even when it is refused, so it gets a copy.
+    name = Username(request.POST if renaming else None, instance=User.objects.get(pk=user.pk))
+    kind = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
+    password = kind(user, None if renaming else request.POST or None)
+    if name.is_valid() or password.is_valid():
+        update_session_auth_hash(request, (name if renaming else password).save())
+        messages.success(request, f"Your {'username' if renaming else 'password'} is saved.")
+        return redirect("accounts:account")
+    for field in password.fields.values():
+        field.widget.attrs.pop("autofocus", None)
+    context = {"name": name, "password": password, "usage": quotas.usage(user)}
+    return render(request, "accounts/account.html", context, status=pages.status_of(name, password))
+
+
+@require_http_methods(["GET", "POST"])
+def administer(request: HttpRequest) -> HttpResponse:
+    everyone, context = gate.accounts(request), {}
+    if request.method == "POST":
+        # Nobody changes their own account here, so an administrator always remains.
+        others = everyone.exclude(pk=gate.user(request).pk)
+        person = get_object_or_404(others, pk=pages.number(request.POST.get("person", "")))
+        action = request.POST.get("action")
+        if action != "reset":
+            person.is_active = {"enable": True, "disable": False}.get(str(action), person.is_active)
+            person.is_superuser = {"promote": True, "demote": False}.get(str(action), person.is_superuser)
+            person.save(update_fields=["is_active", "is_superuser"])
+            return redirect("accounts:everyone")
+        secret = [urlsafe_base64_encode(str(person.pk).encode()), default_token_generator.make_token(person)]
+        context = {"person": person, "link": pages.address(request) + reverse("accounts:reset", args=secret)}
+    return render(request, "accounts/everyone.html", {"everyone": everyone, **context})

@@ -31,6 +31,12 @@ class Page(BaseModel, Generic[Row]):
     results: list[Row]
 
 
+class InProject(Schema):
+    """The gate reads it."""
+
+    project: Id | None = Field(None, description="A project's id. By default, your first project.")
+
+
 class Paging(Schema):
     limit: int = Field(100, ge=1, le=1000)
     offset: int = Field(0, ge=0, le=10**9)
@@ -41,7 +47,7 @@ class Paging(Schema):
 
 
 def answers(status: int, shape: Any, *more: int) -> dict[int, Any]:
-    return {status: shape} | dict.fromkeys((400, 401, 404, 422, *more), Problem)
+    return {status: shape} | dict.fromkeys((400, 401, 403, 404, 422, *more), Problem)
 
 
 FILE = {"responses": {200: {"description": "The file.", "content": {"*/*": {}}}}}

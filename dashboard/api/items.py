@@ -1,17 +1,19 @@
 """The library: workloads, sites, tariffs and telemetry."""
 
+import time
 from datetime import datetime
 from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from ninja import File, Query, Router, Schema, Status, UploadedFile
+from ninja import File, Query, Router, Status, UploadedFile
 from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
-from dashboard.accounts import gate
-from dashboard.api.common import FILE, ID, Id, Page, Paging, Word, answers
-from dashboard.library import downloads, models, store, uploads
+from dashboard.accounts import gate, trash
+from dashboard.api.common import FILE, ID, Id, InProject, Page, Paging, Word, answers
+from dashboard.library import background, downloads, models, store, uploads
+from dashboard.operations import health
 from scheduler import formats
 from scheduler.model.errors import InputError
 
@@ -34,12 +36,12 @@ class Item(BaseModel):
     updated_at: datetime
 
 
-class Reading(Schema):
+class Reading(InProject):
     columns: list[str] = Field([], description="For a CSV file with its own headings, as for `--columns`.")
     pseudonyms: bool = Field(False, description="Replace user and job names. The original is not stored.")
 
 
-class Search(Paging):
+class Search(Paging, InProject):
     kind: models.Kind | None = None
 
 
@@ -61,6 +63,8 @@ def reference(version: models.Version | None) -> str | None:
 
 def referred(request: HttpRequest, kind: str, text: str) -> models.Version:
     key, _, number = text.partition("@")
+    if kind == models.Kind.WORKLOAD:  # A run goes where its workload is.
+        gate.follow(request, key)
     versions = gate.versions(request).filter(item=key, item__kind=kind)
     # A run's inputs outlive their deletion, and its references go on working.
     if found := (versions.filter(number=number) if number else versions.filter(item__listed=True)).first():
@@ -68,13 +72,26 @@ def referred(request: HttpRequest, kind: str, text: str) -> models.Version:
     raise InputError(f"you have no {kind} {text}", field=kind)
 
 
-@router.post("", response=answers(201, Page[Item], 507), operation_id="upload")
+def _wait_for(request: HttpRequest, large: models.Upload) -> list[models.Version]:
+    while not large.finished_at:
+        if not large.step and not health.worker_seen():
+            background.cancel(large)
+            raise HttpError(503, "An upload of this size is read by a worker, and none is running.")
+        time.sleep(0.2)
+        large = gate.own_upload(request, large.pk)
+    if large.error:
+        raise InputError(large.error)
+    return list(gate.versions(request).filter(pk__in=large.version_ids).order_by("created_at"))
+
+
+@router.post("", response=answers(201, Page[Item], 503, 507), operation_id="upload")
 def upload(request: HttpRequest, files: File[list[UploadedFile]], how: Query[Reading]) -> Any:
     """Formats are told by content. Files that belong together become one item. All are stored, or none."""
     try:
-        versions = uploads.receive(gate.user(request), files, how.columns, how.pseudonyms)
+        received = uploads.receive(gate.maker(request), files, how.columns, how.pseudonyms)
     except OSError as error:
         raise HttpError(507, f"The server could not write the files: {error.strerror}.") from None
+    versions = _wait_for(request, received) if isinstance(received, models.Upload) else received
     made = [_shown(version.item) for version in versions]
     return Status(201, {"count": len(made), "results": made})
 
@@ -93,8 +110,8 @@ def get_item(request: HttpRequest, id: Id) -> Any:
 
 @router.delete("/{id}", response=answers(204, None), operation_id="delete_item")
 def delete_item(request: HttpRequest, id: Id) -> Any:
-    """Runs keep the versions that they used."""
-    store.delete(gate.editable_item(request, id))
+    """It goes to the bin. Runs keep the versions that they used."""
+    trash.put(gate.editable_item(request, id))
     return Status(204, None)
 
 

@@ -9,9 +9,9 @@ from ninja import Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
-from dashboard.accounts import gate
+from dashboard.accounts import gate, trash
 from dashboard.api import items
-from dashboard.api.common import FILE, Body, Id, Page, Paging, Word, answers
+from dashboard.api.common import FILE, Body, Id, InProject, Page, Paging, Word, answers
 from dashboard.charts import downloads
 from dashboard.runs import drafts, lifecycle, models, setting_specs
 from scheduler.analysis import export
@@ -55,8 +55,8 @@ class NewRun(Body):
         }
         # Spelt as the run form spells them, or "Run again" would not find them.
         overrides = {_declared(name): as_typed(value) for name, value in self.settings.items()}
-        owner, policy = gate.user(request), self.policy and presets.find(self.policy).name
-        return models.Run(owner=owner, nodes=self.nodes, policy=policy, overrides=overrides, **inputs)
+        maker, policy = gate.maker(request), self.policy and presets.find(self.policy).name
+        return models.Run(**maker._asdict(), nodes=self.nodes, policy=policy, overrides=overrides, **inputs)
 
 
 def _declared(name: str) -> str:
@@ -87,7 +87,7 @@ class Run(BaseModel):
     finished_at: datetime | None
 
 
-class Search(Paging):
+class Search(Paging, InProject):
     state: models.State | None = None
 
 
@@ -142,8 +142,8 @@ def get_run(request: HttpRequest, id: Id) -> Any:
 
 @router.delete("/{id}", response=answers(204, None), operation_id="delete_run")
 def delete_run(request: HttpRequest, id: Id) -> Any:
-    """One that a sweep or comparison holds only leaves the list."""
-    lifecycle.delete(gate.editable_run(request, id))
+    """It goes to the bin. A sweep or comparison that holds it keeps its result."""
+    trash.put(gate.editable_run(request, id))
     return Status(204, None)
 
 

@@ -3,14 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from dashboard.accounts import gate
-from dashboard.api.common import Id, Page, Paging, Word, answers
+from dashboard.accounts import gate, trash
+from dashboard.api.common import Id, InProject, Page, Paging, Word, answers
 from dashboard.api.runs import NewRun, Value, as_typed
 from dashboard.studies import outcome, sweeps
 from dashboard.studies.models import Kind, Study
@@ -40,16 +38,18 @@ class Sweep(BaseModel):
     created_at: datetime
 
 
-def _sweeps(request: HttpRequest) -> QuerySet[Study]:
-    return gate.studies(request).filter(kind=Kind.SWEEP)
+class Search(Paging, InProject):
+    pass
+
+
+def _sweep(study: Study) -> Study:
+    if study.kind != Kind.SWEEP:
+        raise Http404
+    return study
 
 
 def _shown(study: Study) -> Sweep:
     return Sweep.model_validate(outcome.describe(study) | {"created_at": study.created_at})
-
-
-def _editable(request: HttpRequest, key: str) -> Study:
-    return gate.editable_study(request, get_object_or_404(_sweeps(request), pk=key).pk)
 
 
 @router.post("", response=answers(201, Sweep), operation_id="start_sweep")
@@ -60,31 +60,31 @@ def start_sweep(request: HttpRequest, asked: NewSweep) -> Any:
 
 
 @router.get("", response=answers(200, Page[Sweep]), operation_id="list_sweeps")
-def list_sweeps(request: HttpRequest, paging: Query[Paging]) -> Any:
+def list_sweeps(request: HttpRequest, search: Query[Search]) -> Any:
     """The newest come first."""
-    return paging.of(_sweeps(request), _shown)
+    return search.of(gate.studies(request).filter(kind=Kind.SWEEP), _shown)
 
 
 @router.get("/{id}", response=answers(200, Sweep), operation_id="get_sweep")
 def get_sweep(request: HttpRequest, id: Id) -> Any:
-    return _shown(get_object_or_404(_sweeps(request), pk=id))
+    return _shown(_sweep(gate.viewable_study(request, id)))
 
 
 @router.delete("/{id}", response=answers(204, None), operation_id="delete_sweep")
 def delete_sweep(request: HttpRequest, id: Id) -> Any:
-    """With the runs that nothing else holds."""
-    sweeps.delete(_editable(request, id))
+    """It goes to the bin, with the runs that nothing else holds."""
+    trash.put(_sweep(gate.editable_study(request, id)))
     return Status(204, None)
 
 
 @router.post("/{id}/cancel", response=answers(200, Sweep), operation_id="cancel_sweep")
 def cancel_sweep(request: HttpRequest, id: Id) -> Any:
-    sweeps.cancel(_editable(request, id))
+    sweeps.cancel(_sweep(gate.editable_study(request, id)))
     return get_sweep(request, id)
 
 
 @router.get("/{id}/options", response=answers(200, Page[dict[str, Any]]), operation_id="list_options")
 def list_options(request: HttpRequest, id: Id, paging: Query[Paging]) -> Any:
     """A row for each combination: its values, its figures averaged over seeds, and its `run_ids`."""
-    rows = outcome.describe(get_object_or_404(_sweeps(request), pk=id))["options"]
+    rows = outcome.describe(_sweep(gate.viewable_study(request, id)))["options"]
     return {"count": len(rows), "results": rows[paging.offset : paging.offset + paging.limit]}

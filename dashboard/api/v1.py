@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 import msgspec
-from django.core.exceptions import SuspiciousOperation
+from django.core.exceptions import PermissionDenied, SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import render
@@ -17,7 +17,7 @@ from ninja.openapi.docs import DocsBase
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from dashboard.api import items, models, runs, sweeps
+from dashboard.api import items, models, projects, runs, sweeps
 from dashboard.api.common import Problem
 from scheduler.model.errors import InputError
 
@@ -65,6 +65,7 @@ api = NinjaAPI(
 api.add_router("items", items.router, tags=["Workloads, sites and other uploads"])
 api.add_router("runs", runs.router, tags=["Runs"])
 api.add_router("sweeps", sweeps.router, tags=["Sweeps"])
+api.add_router("projects", projects.router, tags=["Projects"])
 
 
 def _problem(request: HttpRequest, status: int, error: str, **place: Any) -> HttpResponse:
@@ -81,6 +82,10 @@ def _unknown_caller(request: HttpRequest, error: object = None) -> HttpResponse:
 @csrf_exempt
 def not_found(request: HttpRequest, rest: object) -> HttpResponse:
     return _problem(request, HTTPStatus.NOT_FOUND, "There is nothing of yours at this address.")
+
+
+def _forbidden(request: HttpRequest, error: Any) -> HttpResponse:
+    return _problem(request, HTTPStatus.FORBIDDEN, str(error))
 
 
 def _refused(request: HttpRequest, error: Any) -> HttpResponse:
@@ -103,6 +108,7 @@ def _failed(request: HttpRequest, error: Any) -> HttpResponse:
 
 api.add_exception_handler(AuthenticationError, _unknown_caller)
 api.add_exception_handler(Http404, not_found)
+api.add_exception_handler(PermissionDenied, _forbidden)
 api.add_exception_handler(InputError, _refused)
 api.add_exception_handler(ValidationError, _misshapen)
 for _kind in (HttpError, MultiPartParserError, SuspiciousOperation):

@@ -12,7 +12,7 @@ from django.db.models import Max
 from django.http import Http404
 from django.utils import timezone
 
-from dashboard.accounts.models import User
+from dashboard.accounts.owned import Maker
 from dashboard.editor.models import UNSAVED, Draft, Step
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH, Version
@@ -27,19 +27,19 @@ _lock, _loading = threading.Lock(), threading.Lock()
 
 
 @transaction.atomic
-def begin(owner: User, model: Model) -> Draft:
+def begin(maker: Maker, model: Model) -> Draft:
     """A draft of something that is not in the library yet."""
     kind = type(model).__name__.lower()
-    draft = _create(owner, kind=kind, name=model.name or f"New {kind}")
+    draft = _create(maker, kind=kind, name=model.name or f"New {kind}")
     draft.steps.create(number=0, label="Start", patch=patches.between(None, model))
     return draft
 
 
-def resume(owner: User, version: Version) -> Draft:
+def resume(maker: Maker, version: Version) -> Draft:
     """The owner's unsaved draft of this version, or else a fresh one."""
     item = version.item
-    return item.drafts.filter(UNSAVED, owner=owner, saved_number=version.number).first() or _create(
-        owner,
+    return item.drafts.filter(UNSAVED, owner=maker.owner, saved_number=version.number).first() or _create(
+        maker,
         kind=item.kind,
         item=item,
         base=version,
@@ -48,9 +48,11 @@ def resume(owner: User, version: Version) -> Draft:
     )
 
 
-def _create(owner: User, **fields: Any) -> Draft:
-    owner.drafts.exclude(UNSAVED).filter(updated_at__lt=timezone.now() - KEEP_SAVED).delete()
-    return owner.drafts.create(**fields)
+def _create(maker: Maker, **fields: Any) -> Draft:
+    Draft.objects.filter(owner=maker.owner).exclude(UNSAVED).filter(
+        updated_at__lt=timezone.now() - KEEP_SAVED
+    ).delete()
+    return Draft.objects.create(**maker._asdict(), **fields)
 
 
 def model(draft: Draft, step: int | None = None) -> Any:

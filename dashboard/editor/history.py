@@ -9,6 +9,7 @@ from dashboard.accounts import gate
 from dashboard.editor import saving
 from dashboard.editor.kinds import EDITORS
 from dashboard.library import store
+from scheduler.model.errors import InputError
 
 
 @require_safe
@@ -30,7 +31,10 @@ def history(request: HttpRequest, key: str) -> HttpResponse:
 def restore(request: HttpRequest, key: str) -> HttpResponse:
     item = gate.editable_item(request, key)
     version = item.version(request.POST.get("version"))
-    messages.success(
-        request, f"Version {version.number} is back, as version {saving.restore(version).number}."
-    )
+    try:
+        messages.success(
+            request, f"Version {version.number} is back, as version {saving.restore(version).number}."
+        )
+    except InputError as error:
+        messages.error(request, f"It was not restored: {error}.")
     return redirect(item)

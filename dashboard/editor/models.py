@@ -1,16 +1,15 @@
 """A draft is a tree of steps. None is ever changed or removed, so a tab can always name the one it shows."""
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
 from dashboard import records
+from dashboard.accounts.owned import Owned
 from dashboard.library.models import NAME_LENGTH, Item, Kind, Version
 
 
-class Draft(models.Model):
+class Draft(Owned):
     id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="drafts")
     kind = models.CharField(max_length=16, choices=Kind)
     name = models.CharField(max_length=NAME_LENGTH)  # Until it is first saved; then the item's counts.
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="drafts")

@@ -9,6 +9,7 @@ from dashboard.editor import drafts, source
 from dashboard.editor.models import Draft
 from dashboard.library import store
 from dashboard.library.models import Version
+from dashboard.library.parcels import Parcel
 from scheduler.editing.reconcile import reconcile
 from scheduler.formats import Imported, Source, json_format
 
@@ -18,7 +19,7 @@ def save(draft: Draft) -> tuple[Version, list[str]]:
     notices = [source.apply_typed(draft)]
     with drafts.locked(draft):
         if draft.item is None:
-            [version] = store.add(draft.owner, [replace(_imported(draft), name=draft.name)])
+            [version] = store.add(draft.maker, [Parcel.of(replace(_imported(draft), name=draft.name))])
         elif not draft.unsaved:
             return draft.item.versions.get(number=draft.saved_number), notices
         else:

@@ -30,7 +30,7 @@ class Leaving(msgspec.Struct):
 def new(request: HttpRequest, kind: str) -> HttpResponse:
     if not (blank := EDITORS[kind].blank):
         raise Http404
-    return redirect(drafts.begin(gate.user(request), blank()))
+    return redirect(drafts.begin(gate.maker(request), blank()))
 
 
 @require_POST
@@ -38,7 +38,7 @@ def edit(request: HttpRequest, key: str) -> HttpResponse:
     version = gate.editable_item(request, key).version(request.POST.get("version"))
     if version.item.kind not in EDITORS:
         raise Http404
-    return redirect(drafts.resume(gate.user(request), version))
+    return redirect(drafts.resume(gate.maker(request), version))
 
 
 @require_safe

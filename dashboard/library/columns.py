@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from scheduler.formats.report import Report
 from scheduler.formats.sheet.fields import FIELDS
-from scheduler.formats.sheet.mapping import SAMPLE_ROWS, Column, Mapping, UnknownColumns, guess
+from scheduler.formats.sheet.mapping import SAMPLE_ROWS, Column, Mapping, guess
 from scheduler.formats.sheet.reader import model_of
 from scheduler.formats.source import base_name
 from scheduler.formats.table import Table
@@ -37,10 +37,9 @@ class Question:
     settled: list[str]  # The mappings of the upload's earlier tables.
 
     @classmethod
-    def about(cls, unknown: UnknownColumns, settled: list[str]) -> "Question":
-        table = unknown.table
+    def about(cls, file: str | None, table: Table, guessed: Mapping, settled: list[str]) -> "Question":
         sample = replace(table, lines=table.lines[:SAMPLE_ROWS], rows=table.rows[:SAMPLE_ROWS])
-        return cls(base_name(unknown.file or ""), sample, unknown.guessed, settled)
+        return cls(base_name(file or ""), sample, guessed, settled)
 
     @classmethod
     def answered(cls, form: QueryDict) -> "Question":

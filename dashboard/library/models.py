@@ -1,13 +1,13 @@
 """An item is a name and a line of versions. A version never changes, so a run can point at it."""
 
-from django.conf import settings
 from django.db import models
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from dashboard import records
+from dashboard.accounts.owned import Deletable, Owned
+from dashboard.library.parcels import MODEL_FILE
 
-MODEL_FILE = "model.json"
 NAME_LENGTH = 200
 
 
@@ -18,12 +18,11 @@ class Kind(models.TextChoices):
     TELEMETRY = "telemetry"
 
 
-class Item(models.Model):
+class Item(Deletable):
     id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="items")
     kind = models.CharField(max_length=16, choices=Kind)
     name = models.CharField(max_length=NAME_LENGTH)
-    listed = models.BooleanField(default=True)  # False once deleted, while runs still use it.
+    listed = models.BooleanField(default=True)  # False in the bin, and after that while runs still use it.
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
@@ -57,6 +56,7 @@ class Version(models.Model):
     facts = models.JSONField()  # The import report, as `rackcast inspect --json` gives it.
     file_names = models.JSONField()  # As the user spelled them; in storage the files are numbered.
     digest = models.CharField(max_length=64, db_index=True)  # Of the files' names and bytes.
+    size_bytes = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -84,3 +84,42 @@ class Version(models.Model):
 
     def model_json(self) -> bytes:
         return records.read_file(self.folder, MODEL_FILE)
+
+
+class Upload(Owned):
+    """Files too large to read during a request. They wait in its folder until a worker has read them."""
+
+    id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
+    file_names = models.JSONField()
+    size_bytes = models.PositiveBigIntegerField()
+    columns = models.JSONField(default=list)
+    pseudonyms = models.BooleanField(default=False)
+
+    attempt = models.PositiveIntegerField(default=0)  # Counts claims, and so names the current one.
+    step = models.PositiveIntegerField(default=0)  # Of STEPS.
+    heartbeat_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+    # It ends with one of these three.
+    version_ids = models.JSONField(default=list)
+    error = models.TextField(blank=True)
+    question = models.TextField(blank=True)  # A columns.Question, as JSON.
+
+    STEPS = ("Waiting for a worker", "Reading", "Converting", "Storing")
+
+    class Meta:
+        ordering = ["created_at"]
+
+    def __str__(self) -> str:
+        return str(self.file_names[0]) if len(self.file_names) == 1 else f"{len(self.file_names)} files"
+
+    def get_absolute_url(self) -> str:
+        return reverse("library:progress", args=[self.pk])
+
+    @property
+    def folder(self) -> str:
+        return f"uploads/{self.pk}"
+
+    @property
+    def doing(self) -> str:
+        return self.STEPS[self.step]

@@ -1,6 +1,5 @@
 """Putting what was read into the library, getting it back, and removing it."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
@@ -10,23 +9,40 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from dashboard import records
-from dashboard.accounts.models import User
-from dashboard.library.models import MODEL_FILE, NAME_LENGTH, Item, Version
+from dashboard.accounts import quotas
+from dashboard.accounts.owned import Maker
+from dashboard.library.models import NAME_LENGTH, Item, Version
+from dashboard.library.parcels import Parcel, digest
 from scheduler.formats import Imported, Source, json_format
 
 
-def add(owner: User, imports: Sequence[Imported]) -> list[Version]:
-    """A new item for each import: all of them, or none."""
-    with _written(imports) as versions, transaction.atomic():
-        for imported, version in zip(imports, versions, strict=True):
-            name = imported.name[:NAME_LENGTH] or f"Unnamed {imported.kind}"
-            version.item = Item.objects.create(owner=owner, kind=imported.kind, name=name)
-            version.save()
+def add(maker: Maker, parcels: Sequence[Parcel]) -> list[Version]:
+    """A new item for each: all of them, or none."""
+    quotas.check(maker.owner, size_bytes=sum(parcel.size_bytes for parcel in parcels))
+    with written(parcels) as versions:
+        shelve(maker, versions)
     return versions
 
 
+@transaction.atomic
+def shelve(maker: Maker, versions: Sequence[Version]) -> None:
+    for version in versions:
+        kind = version.facts["kind"]
+        name = version.facts["name"].replace("\0", "")[:NAME_LENGTH] or f"Unnamed {kind}"
+        version.item = Item.objects.create(**maker._asdict(), kind=kind, name=name)
+        version.save()
+
+
+def add_once(maker: Maker, imported: Imported) -> Version:
+    """The project's version of these very files, added if it has none."""
+    known = Version.objects.filter(item__project=maker.project, item__listed=True, digest=digest(imported))
+    return known.first() or add(maker, [Parcel.of(imported)])[0]
+
+
 def add_version(item: Item, imported: Imported) -> Version:
-    with _written([imported]) as [version], transaction.atomic():
+    parcel = Parcel.of(imported)
+    quotas.check(item.owner, size_bytes=parcel.size_bytes)
+    with written([parcel]) as [version], transaction.atomic():
         item.save(update_fields=["updated_at"])  # Also locks the row, so two saves get two numbers.
         version.item, version.number = item, item.latest.number + 1
         version.save()
@@ -34,28 +50,20 @@ def add_version(item: Item, imported: Imported) -> Version:
 
 
 @contextmanager
-def _written(imports: Sequence[Imported]) -> Iterator[list[Version]]:
+def written(parcels: Sequence[Parcel]) -> Iterator[list[Version]]:
     """Unsaved versions whose files are in storage, and are removed again if saving fails."""
-    versions: list[Version] = []
+    versions = [
+        Version(number=1, facts=p.facts, file_names=p.file_names, digest=p.digest, size_bytes=p.size_bytes)
+        for p in parcels
+    ]
     try:
-        for imported in imports:
-            names = [source.name for source in imported.sources]
-            version = Version(number=1, facts=imported.facts(), file_names=names, digest=digest(imported))
-            versions.append(version)
-            files = {f"source-{index}": source.data for index, source in enumerate(imported.sources)}
-            records.save_folder(version.folder, {MODEL_FILE: json_format.dumps(imported.model), **files})
+        for version, parcel in zip(versions, parcels, strict=True):
+            records.save_folder(version.folder, parcel.files)
         yield versions
     except BaseException:
         for version in versions:
             records.delete_folder(version.folder)
         raise
-
-
-def digest(imported: Imported) -> str:
-    whole = hashlib.sha256(imported.kind.encode())
-    for source in imported.sources:
-        whole.update(hashlib.sha256(source.data).digest() + source.name.encode())
-    return whole.hexdigest()
 
 
 @lru_cache(maxsize=6)
@@ -71,16 +79,9 @@ def sources(version: Version) -> list[Source]:
     ]
 
 
-@transaction.atomic
-def delete(item: Item) -> None:
-    item.listed = False
-    item.save(update_fields=["listed"])
-    purge(item)
-
-
 def purge(item: Item) -> None:
-    """Remove as much of a deleted item as no run uses."""
-    if item.listed:
+    """Remove as much of an item that has left the bin as no run uses."""
+    if item.listed or item.deleted_at:
         return
     for version in item.versions.all():
         with suppress(ProtectedError):

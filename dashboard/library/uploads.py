@@ -4,39 +4,45 @@ import logging
 from collections.abc import Sequence
 from http import HTTPStatus
 
+import msgspec
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
 from dashboard import pages
 from dashboard.accounts import gate
-from dashboard.accounts.models import User
-from dashboard.library import store
+from dashboard.accounts.owned import Maker
+from dashboard.library import background, store
 from dashboard.library.columns import Question
-from dashboard.library.models import Version
+from dashboard.library.models import Upload, Version
+from dashboard.library.parcels import Delivery
 from scheduler import formats
-from scheduler.formats.sheet.mapping import Mapping, UnknownColumns
+from scheduler.formats.sheet.mapping import UnknownColumns
 from scheduler.model import units
 from scheduler.model.errors import InputError
 
 log = logging.getLogger(__name__)
 
+LARGE_BYTES = 4 * 2**20  # From here on, a worker reads it.
+PACKED_COUNTS = 16  # An archive counts as about what it unpacks to.
+
 
 @require_http_methods(["GET", "POST"])
 def upload(request: HttpRequest) -> HttpResponse:
+    maker = gate.maker(request)
     if request.method == "GET":
-        return render(request, "library/upload.html")
+        return render(request, "library/upload.html", {"large": gate.uploads(request).filter(version_ids=[])})
     question = Question.answered(request.POST) if "sample" in request.POST else None
     mappings = [*question.settled, str(question.mapping)] if question else []
     try:
-        versions = receive(
-            gate.user(request), request.FILES.getlist("files"), mappings, "pseudonyms" in request.POST
-        )
+        received = receive(maker, request.FILES.getlist("files"), mappings, "pseudonyms" in request.POST)
     except UnknownColumns as unknown:
-        return Question.about(unknown, mappings).page(request, status=pages.UNPROCESSABLE)
+        asked = Question.about(unknown.file, unknown.table, unknown.guessed, mappings)
+        return asked.page(request, status=pages.UNPROCESSABLE)
     except InputError as error:
         if question:
             return question.page(request, str(error), pages.UNPROCESSABLE)
@@ -47,17 +53,50 @@ def upload(request: HttpRequest) -> HttpResponse:
         return render(
             request, "library/upload.html", {"error": cause}, status=HTTPStatus.INSUFFICIENT_STORAGE
         )
-    return redirect(reverse("library:report", query={"of": [version.pk for version in versions]}))
+    return redirect(received) if isinstance(received, Upload) else _to_report([each.pk for each in received])
+
+
+def _to_report(version_ids: list[str]) -> HttpResponse:
+    return redirect(reverse("library:report", query={"of": version_ids}))
 
 
 def receive(
-    owner: User, files: "Sequence[UploadedFile[bytes]]", columns: Sequence[str] = (), pseudonyms: bool = False
-) -> list[Version]:
-    """All of the files into the library, or none. `columns` explain CSV files with other headings."""
-    mappings = [Mapping.parse(text) for text in columns]
-    beside = [mapping.source(f"{mapping.kind}.columns") for mapping in mappings]
-    imports = formats.read([*_sources(files), *beside])
-    return store.add(owner, formats.with_pseudonyms(imports) if pseudonyms else imports)
+    maker: Maker,
+    files: "Sequence[UploadedFile[bytes]]",
+    columns: Sequence[str] = (),
+    pseudonyms: bool = False,
+) -> list[Version] | Upload:
+    """All of the files into the library, or none. Large ones are left to a worker."""
+    delivery = Delivery(_sources(files), columns, pseudonyms)
+    weight = sum(
+        len(source.data) * (PACKED_COUNTS if source.data.startswith((b"PK", b"\x1f\x8b")) else 1)
+        for source in delivery.sources
+    )
+    return (
+        background.submit(maker, delivery) if weight >= LARGE_BYTES else store.add(maker, delivery.parcels())
+    )
+
+
+@require_safe
+def progress(request: HttpRequest, key: str) -> HttpResponse:
+    """Once a large upload has ended, this answers as a small one does at once."""
+    large = gate.own_upload(request, key)
+    if not large.finished_at:
+        return render(request, "library/progress.html", {"upload": large}, status=HTTPStatus.ACCEPTED)
+    if "HX-Request" in request.headers:
+        return HttpResponseClientRefresh()
+    if large.version_ids:
+        return _to_report(large.version_ids)
+    # Only the drop zone that sent the files can send them again with an answer.
+    if large.question and "dropzone" in request.GET:
+        return msgspec.json.decode(large.question, type=Question).page(request, status=pages.UNPROCESSABLE)
+    return render(request, "library/upload.html", {"error": large.error}, status=pages.UNPROCESSABLE)
+
+
+@require_POST
+def cancel(request: HttpRequest, key: str) -> HttpResponse:
+    background.cancel(gate.own_upload(request, key))
+    return redirect("library:upload")
 
 
 def _sources(files: "Sequence[UploadedFile[bytes]]") -> list[formats.Source]:
@@ -75,6 +114,7 @@ def _sources(files: "Sequence[UploadedFile[bytes]]") -> list[formats.Source]:
 
 @require_safe
 def report(request: HttpRequest) -> HttpResponse:
+    gate.follow(request, *request.GET.getlist("of"))
     found = gate.versions(request).filter(pk__in=request.GET.getlist("of"), item__listed=True)
     versions = list(found.order_by("created_at"))
     if not versions:

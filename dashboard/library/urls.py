@@ -15,6 +15,8 @@ urlpatterns = [
     path("upload", uploads.upload, name="upload"),
     path("upload/columns", columns.preview, name="columns"),
     path("upload/report", uploads.report, name="report"),
+    path("uploads/<key>/", uploads.progress, name="progress"),
+    path("uploads/<key>/cancel", uploads.cancel),
     path("library/<key>/", views.item, name="item"),
     path("library/<key>/rename", views.rename, name="rename"),
     path("library/<key>/delete", views.delete, name="delete"),

@@ -1,13 +1,12 @@
 """The library's lists and an item's page."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard import pages
-from dashboard.accounts import gate
+from dashboard.accounts import gate, trash
 from dashboard.editor.models import UNSAVED
 from dashboard.library import store
 from scheduler import formats
@@ -45,6 +44,5 @@ def rename(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
     item = gate.editable_item(request, key)
-    store.delete(item)
-    messages.success(request, f"Deleted “{item.name}”.")
+    trash.delete(request, item)
     return pages.go_back(request, reverse(f"library:{item.kind}"))

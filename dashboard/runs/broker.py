@@ -44,6 +44,8 @@ class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "sqlite"
     polling_interval = POLL_S
+    # Such as a full disk. Celery then tries again, where any other error would end the server.
+    connection_errors = (*virtual.Transport.connection_errors, sqlite3.OperationalError)
     default_connection_params: dict[str, Any] = {}  # There is no host to fall back on, or to warn about.
 
     def drain_events(self, connection: Any, timeout: float | None = None) -> None:  # type: ignore[override]

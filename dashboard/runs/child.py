@@ -1,4 +1,4 @@
-"""The process that simulates. It knows nothing of Django: tasks come on stdin and replies go to stdout."""
+"""The process that simulates and reads large uploads. It knows nothing of Django, and talks over pipes."""
 
 import json
 import os
@@ -10,11 +10,13 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
-from dashboard.runs.protocol import Broke, Finished, Progress, Refused, Reply, Task, forward
+from dashboard.library.parcels import Delivery
+from dashboard.runs.protocol import Broke, Finished, Progress, Read, Refused, Reply, Task, Unclear, forward
 from scheduler import simulation
 from scheduler.analysis import export
 from scheduler.analysis.comparison import work_done
 from scheduler.formats import json_format
+from scheduler.formats.sheet.mapping import UnknownColumns
 from scheduler.model import storage
 from scheduler.model.errors import AuditError, InputError
 from scheduler.model.site import Site
@@ -24,8 +26,10 @@ def _load(data: bytes | None) -> Any:
     return json_format.loads(data) if data else None
 
 
-def carry_out(task: Task, send: Callable[[Reply], None]) -> Reply:
+def carry_out(task: Task | Delivery, send: Callable[[Reply], None]) -> Reply:
     try:
+        if isinstance(task, Delivery):
+            return Read(task.parcels(lambda: send(Progress(1, 2))))
         workload = _load(task.workload)
         result = simulation.simulate(
             workload,
@@ -38,6 +42,8 @@ def carry_out(task: Task, send: Callable[[Reply], None]) -> Reply:
         summary = json.loads(export.summary_json(result))
         settings = result.settings.model_dump(mode="json")
         return Finished(storage.dump(result), summary, settings, work_done(workload, result))
+    except UnknownColumns as unknown:
+        return Unclear(str(unknown), unknown.file, unknown.table, unknown.guessed)
     except InputError as error:
         return Refused(str(error))
     except AuditError as error:
@@ -49,7 +55,7 @@ def carry_out(task: Task, send: Callable[[Reply], None]) -> Reply:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a plug-in policy prints goes to the log, not among the replies.
-    tasks: SimpleQueue[Task] = SimpleQueue()
+    tasks: SimpleQueue[Task | Delivery] = SimpleQueue()
 
     def listen() -> None:
         forward(sys.stdin.buffer, tasks)

@@ -11,10 +11,12 @@ from queue import Empty, SimpleQueue
 
 import psutil
 
+from dashboard.library.parcels import Delivery
 from dashboard.runs.protocol import Died, Finished, Refused, Reply, Task, forward
 
 # A child that has grown past this is replaced, so that one large run does not count against the next.
 KEEP_BELOW_MB = 300
+NICENESS = 5
 
 
 class Child:
@@ -23,8 +25,10 @@ class Child:
             [sys.executable, "-P", "-m", "dashboard.runs.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C is for the worker, which first hands the run back.
+            process_group=0,  # Ctrl-C is for the worker, which first hands the run back.
         )
+        with suppress(psutil.Error):  # Pages come first when cores are few.
+            psutil.Process(self.process.pid).nice(NICENESS)
         self.busy = False
         self._replies: SimpleQueue[Reply] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -35,7 +39,7 @@ class Child:
             forward(pipe, self._replies)
         self._replies.put(Died(self.process.wait()))
 
-    def start(self, task: Task) -> None:
+    def start(self, task: Task | Delivery) -> None:
         assert self.process.stdin
         self.busy = True
         with suppress(BrokenPipeError):  # Its death arrives as the next reply.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from dashboard.accounts import quotas
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH
 from dashboard.runs.models import Run
@@ -40,6 +41,7 @@ def site(run: Run) -> Site:
 
 def complete(run: Run) -> None:
     """Fill in what follows from the run's inputs, or raise InputError."""
+    quotas.check(run.owner, runs=1)
     tariff = store.model(run.tariff) if run.tariff else None
     scenario = simulation.prepare(
         *_models(run), policy=run.policy or None, settings=run.overrides, tariff=tariff

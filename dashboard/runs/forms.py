@@ -52,8 +52,10 @@ class RunForm(forms.Form):
         self.values = dict(data)
         super().__init__(self.values, label_suffix="")
         self.submitted = submitted
-        self.versions = _offered(request, [data.get(kind, "") for kind in Kind.values])
-        self.run = Run(owner=gate.user(request))
+        asked_for = [data.get(kind, "") for kind in Kind.values]
+        gate.follow(request, *asked_for)
+        self.run = Run(**gate.maker(request)._asdict())
+        self.versions = _offered(request, asked_for)
         self.origin = gate.runs(request).filter(pk=data.get("origin", "").replace("\0", "")).first()
         self.given: dict[str, str] = {}
         self.specs: tuple[Spec, ...] = ()

@@ -35,8 +35,8 @@ def fingerprint(run: Run) -> str:
 
 
 def twin(run: Run) -> Run | None:
-    """A run of the same owner that has given, or will give, the result that this one would."""
-    same = Run.objects.filter(owner=run.owner, fingerprint=fingerprint(run))
+    """A run of the same project that has given, or will give, the result that this one would."""
+    same = Run.objects.filter(project=run.project, fingerprint=fingerprint(run))
     return same.filter(Q(state__in=ACTIVE) | Q(state=State.DONE, rackcast_version=__version__)).last()
 
 
@@ -78,8 +78,14 @@ def beat(run: Run, done: int, total: int) -> bool:
     return bool(_claimed(run).update(heartbeat_at=timezone.now(), jobs_done=done, jobs_total=total))
 
 
+def hold(run: Run) -> None:
+    _claimed(run).update(heartbeat_at=timezone.now())
+
+
 def end(run: Run, state: State, **fields: Any) -> bool:
-    return bool(_claimed(run).update(state=state, finished_at=timezone.now(), **fields))
+    if ended := _claimed(run).update(state=state, finished_at=timezone.now(), **fields):
+        log.info("Run %s ended: %s. %s", run.pk, state, fields.get("error", ""))
+    return bool(ended)
 
 
 def release(run: Run, **fields: Any) -> None:
@@ -108,19 +114,17 @@ def retry(run: Run) -> None:
 
 
 @transaction.atomic
-def delete(run: Run) -> bool:
-    """Whether it is gone. One that a study holds only loses its link and its place in the list."""
+def delete(run: Run) -> None:
+    """For good, unless a study holds it."""
     inputs = [version.item for version in (run.workload, run.site, run.tariff) if version]
     remove_files = partial(records.delete_folder, run.folder)
     try:
         run.delete()
     except ProtectedError:
-        Run.objects.filter(pk=run.pk).update(listed=False, token=None)
-        return False
+        return
     transaction.on_commit(remove_files)
     for item in inputs:
         store.purge(item)
-    return True
 
 
 def overtaking() -> str | None:

@@ -2,7 +2,6 @@
 
 from functools import lru_cache, partial
 
-from django.conf import settings
 from django.db import models
 from django.http import Http404
 from django.urls import reverse
@@ -30,8 +29,7 @@ MOST_COMPARED = 6  # As many results are kept in memory.
 
 class Run(Shareable):
     id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
-    listed = models.BooleanField(default=True)  # False for one that only studies hold.
+    listed = models.BooleanField(default=True)  # False in the bin, and for one that only studies hold.
     shares_inputs = models.BooleanField(default=False)  # Whether its link also gives its bundle.
     origin = models.ForeignKey("self", models.SET_NULL, related_name="+", null=True)  # Of a what-if.
 
@@ -53,6 +51,7 @@ class Run(Shareable):
     error = models.TextField(blank=True)
     summary = models.JSONField(default=dict)
     work_done = models.FloatField(null=True)  # See analysis.comparison.work_done.
+    size_bytes = models.PositiveBigIntegerField(default=0)  # Of its result.
     rackcast_version = models.CharField(max_length=40, blank=True)
 
     created_at = models.DateTimeField(auto_now_add=True)

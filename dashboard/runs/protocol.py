@@ -5,6 +5,10 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any, NamedTuple
 
+from dashboard.library.parcels import Parcel
+from scheduler.formats.sheet.mapping import Mapping
+from scheduler.formats.table import Table
+
 
 class Task(NamedTuple):
     """The models are in our JSON."""
@@ -29,6 +33,19 @@ class Finished(NamedTuple):
     work_done: float
 
 
+class Read(NamedTuple):
+    parcels: list[Parcel]
+
+
+class Unclear(NamedTuple):
+    """An upload holds a table whose columns the user has to explain."""
+
+    message: str
+    file: str | None
+    table: Table
+    guessed: Mapping
+
+
 class Refused(NamedTuple):
     message: str
 
@@ -44,7 +61,7 @@ class Died(NamedTuple):
     exit_code: int
 
 
-Reply = Progress | Finished | Refused | Broke | Died
+Reply = Progress | Finished | Read | Unclear | Refused | Broke | Died
 
 
 def forward(pipe: IO[bytes], messages: SimpleQueue[Any]) -> None:

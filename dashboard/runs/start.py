@@ -27,12 +27,17 @@ def example(request: HttpRequest, slug: str) -> HttpResponse:
     """Its files join the library, once, so that they can be edited and run again."""
     if slug not in EXAMPLES:
         raise Http404
-    chosen, owner = EXAMPLES[slug], gate.user(request)
-    run = Run(owner=owner, name=chosen.title, policy=chosen.policy or "", overrides=dict(chosen.settings))
-    for imported in formats.read(chosen.sources()):
-        stored = gate.versions(request).filter(digest=store.digest(imported), item__listed=True).first()
-        setattr(run, imported.kind, stored or store.add(owner, [imported])[0])
-    drafts.complete(run)
+    chosen, maker = EXAMPLES[slug], gate.maker(request)
+    run = Run(
+        **maker._asdict(), name=chosen.title, policy=chosen.policy or "", overrides=dict(chosen.settings)
+    )
+    try:
+        for imported in formats.read(chosen.sources()):
+            setattr(run, imported.kind, store.add_once(maker, imported))
+        drafts.complete(run)
+    except InputError as error:
+        messages.error(request, f"The example was not started: {error}.")
+        return redirect("home")
     lifecycle.submit(run)
     return redirect(run)
 
@@ -40,7 +45,7 @@ def example(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def what_if(request: HttpRequest, key: str) -> HttpResponse:
     """Each field is a setting to change, but for `policy` and the new run's `name`."""
-    origin = gate.editable_run(request, key)
+    origin = gate.base_run(request, key)
     changes = {field: str(value).replace("\0", "") for field, value in request.POST.items()}
     changes.pop("csrfmiddlewaretoken", None)
     name = changes.pop("name", "")[:NAME_LENGTH]

@@ -2,8 +2,10 @@
 
 import logging
 import time
+import traceback
 
 from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
 
 from dashboard import records
 from dashboard.celery import app
@@ -17,23 +19,45 @@ log = logging.getLogger(__name__)
 
 CHECK_EVERY_S = 0.1
 BEAT_EVERY_S = 0.4
+OUT_OF_REACH = (InterfaceError, OperationalError)
+
+
+# This process's runs, for which the worker also answers while their files are read and written.
+under_way: list[Run] = []
 
 
 @app.task(name=lifecycle.TASK)
 def execute(run_id: str) -> None:
-    run = None if pool.closing.is_set() else lifecycle.claim(run_id)
-    if run is None:
-        return
     try:
+        if pool.closing.is_set() or not (run := lifecycle.claim(run_id)):
+            return
+        _carry_out(run)
+    except OUT_OF_REACH as error:
+        log.warning("Run %s will be taken up again, as the database cannot be used: %s", run_id, error)
+        connection.close()
+    lifecycle.moved_on.send_robust(None)
+
+
+def _carry_out(run: Run) -> None:
+    log.info("Run %s started, attempt %d", run.pk, run.attempt)
+    under_way.append(run)
+    try:
+        task = _task(run)
         with pool.child() as child:
-            child.start(_task(run))
+            child.start(task)
             outcome = _watch(run, child)
         _conclude(run, outcome)
+    except OUT_OF_REACH:
+        raise
     except OSError as error:
-        log.exception("Run %s failed", run.pk)
         cause = error.strerror or type(error).__name__
-        lifecycle.end(run, State.FAILED, error=f"Its files could not be read or written: {cause}.")
-    lifecycle.moved_on.send_robust(None)
+        _conclude(run, Broke(f"Its files could not be read or written: {cause}.", traceback.format_exc()))
+    except Exception:
+        _conclude(
+            run, Broke("The worker met a fault of its own; its log has the details.", traceback.format_exc())
+        )
+    finally:
+        under_way.remove(run)
 
 
 def _task(run: Run) -> Task:
@@ -57,9 +81,18 @@ def _watch(run: Run, child: Child) -> Reply | None:
             return reply
         if time.monotonic() - beaten >= BEAT_EVERY_S:
             beaten = time.monotonic()
-            if not lifecycle.beat(run, *progress):
+            if not _still_ours(run, progress):
                 break
     return None
+
+
+def _still_ours(run: Run, progress: Progress) -> bool:
+    """A long simulation is not thrown away because the database is restarting."""
+    try:
+        return lifecycle.beat(run, *progress)
+    except OUT_OF_REACH:
+        connection.close()
+        return True
 
 
 def _over(limit: str, variable: str) -> Refused:
@@ -74,12 +107,18 @@ def _conclude(run: Run, outcome: Reply | None) -> None:
         case Finished(files, summary, resolved, work_done):
             # Files first: a row that says done always has its whole result.
             records.save_folder(run.result_folder, files)
-            if not lifecycle.end(run, State.DONE, summary=summary, resolved=resolved, work_done=work_done):
+            size = sum(map(len, files.values()))
+            if lifecycle.end(
+                run, State.DONE, summary=summary, resolved=resolved, work_done=work_done, size_bytes=size
+            ):
+                for attempt in range(1, run.attempt):  # What a worker wrote before it was killed.
+                    records.delete_folder(f"{run.folder}/{attempt}")
+            else:
                 records.delete_folder(run.result_folder)
         case Refused(message):
             lifecycle.end(run, State.REFUSED, error=message)
         case Broke(message, details):
-            log.error("Run %s failed\n%s", run.pk, details)
+            log.error("Run %s met an error\n%s", run.pk, details)
             lifecycle.end(run, State.FAILED, error=message)
         case Died(exit_code):
             lifecycle.crashed(run, f"the simulator's process ended with code {exit_code}")

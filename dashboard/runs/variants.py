@@ -25,7 +25,7 @@ def draft(base: Run, changes: Mapping[str, Any]) -> Run:
     overrides |= changes
     policy = overrides.pop("policy", base.policy)
     return Run(
-        owner=base.owner,
+        **base.maker._asdict(),
         workload=base.workload,
         site=base.site,
         nodes=base.nodes,

@@ -1,9 +1,8 @@
-"""The list of runs, a run's page, and what its owner can do there."""
+"""The list of runs, a run's page, and what an editor can do there."""
 
 from datetime import timedelta
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,8 +11,9 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from dashboard import pages
-from dashboard.accounts import gate, sharing
+from dashboard.accounts import gate, sharing, trash
 from dashboard.charts import page as charts
+from dashboard.operations import health
 from dashboard.runs import lifecycle, setting_specs, variants
 from dashboard.runs.models import Run, State
 
@@ -63,7 +63,8 @@ def _relatives(request: HttpRequest, run: Run) -> dict[str, Any]:
 
 
 def _progress(run: Run) -> dict[str, Any]:
-    return {"run": run, "settled": timezone.now() - run.created_at > EAGER_FOR}
+    alone = run.active and not health.worker_seen()
+    return {"run": run, "settled": timezone.now() - run.created_at > EAGER_FOR, "no_worker": alone}
 
 
 @require_POST
@@ -81,6 +82,5 @@ def rename(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
     run = gate.editable_run(request, key)
-    kept = "" if lifecycle.delete(run) else " The studies that use it keep its result."
-    messages.success(request, f"Deleted “{run.name}”.{kept}")
+    trash.delete(request, run, " The studies that use it keep its result." if run.points.exists() else "")
     return pages.go_back(request, reverse("runs:list"))

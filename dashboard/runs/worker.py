@@ -8,9 +8,12 @@ from contextlib import contextmanager
 
 from celery.worker import state
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import connection
 
+from dashboard.accounts import trash
 from dashboard.celery import app
+from dashboard.library import background
+from dashboard.operations import health
 from dashboard.runs import lifecycle, tasks
 from dashboard.runs.children import pool
 
@@ -18,6 +21,8 @@ log = logging.getLogger(__name__)
 
 ROUND_EVERY_S = 1
 LANE_EVERY_S = 0.25
+PULSE_EVERY_S = 2
+TIDY_EVERY_S = 600
 
 
 @contextmanager
@@ -34,6 +39,12 @@ def running() -> Iterator[threading.Thread]:
     consumer = threading.Thread(target=controller.start, name="celery", daemon=True)
     consumer.start()
     threading.Thread(target=_repeat, args=(_round, ROUND_EVERY_S), name="round", daemon=True).start()
+    threading.Thread(target=_repeat, args=(_pulse, PULSE_EVERY_S), name="pulse", daemon=True).start()
+    threading.Thread(target=_repeat, args=(_tidy, TIDY_EVERY_S), name="tidying", daemon=True).start()
+    reader = threading.Thread(
+        target=_repeat, args=(background.read_next, ROUND_EVERY_S), name="reader", daemon=True
+    )
+    reader.start()
     lane = threading.Thread(target=_repeat, args=(_fast_lane, LANE_EVERY_S), name="lane", daemon=True)
     lane.start()
     try:
@@ -44,6 +55,7 @@ def running() -> Iterator[threading.Thread]:
         state.should_stop = 0  # type: ignore[assignment]
         consumer.join(5)
         lane.join(5)
+        reader.join(5)
         pool.kill_idle()
 
 
@@ -51,10 +63,21 @@ def _repeat(step: Callable[[], None], every_s: float) -> None:
     while not pool.closing.is_set():
         try:
             step()
-        except DatabaseError as error:
-            log.warning("The database is out of reach: %s", error)
+        except Exception as error:  # Such as a database that is restarting: the next turn may succeed.
+            log.warning("The worker's %s failed: %r", threading.current_thread().name, error)
             connection.close()
         pool.closing.wait(every_s)
+
+
+def _pulse() -> None:
+    for run in list(tasks.under_way):
+        lifecycle.hold(run)
+    health.announce_worker()
+
+
+def _tidy() -> None:
+    trash.purge()
+    background.forget_old()
 
 
 def _round() -> None:

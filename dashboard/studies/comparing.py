@@ -33,7 +33,11 @@ def create(runs: Sequence[Run]) -> Study:
         raise InputError(f"choose from 2 to {MOST_COMPARED} runs to compare")
     if unfinished := [run for run in runs if run.state != State.DONE]:
         raise InputError(f"“{unfinished[0].name}” has no result to compare")
-    for study in Study.objects.filter(kind=Kind.COMPARISON, points__run=runs[0], points__position=0):
+    if len({run.project_id for run in runs}) > 1:
+        raise InputError("choose runs of one project")
+    for study in Study.objects.filter(
+        kind=Kind.COMPARISON, deleted_at=None, points__run=runs[0], points__position=0
+    ):
         if [point.run_id for point in study.points.all()] == [run.pk for run in runs]:
             return study
     name = " vs ".join(_labels(runs))
@@ -41,7 +45,7 @@ def create(runs: Sequence[Run]) -> Study:
         name = f"{len(runs)} runs compared"
     if len({run.workload.item_id for run in runs}) == 1:
         name = f"{runs[0].workload.item.name[:80]}: {name}"
-    study = Study.objects.create(owner=runs[0].owner, kind=Kind.COMPARISON, name=name[:NAME_LENGTH])
+    study = Study.objects.create(**runs[0].maker._asdict(), kind=Kind.COMPARISON, name=name[:NAME_LENGTH])
     Point.objects.bulk_create(Point(study=study, position=index, run=run) for index, run in enumerate(runs))
     return study
 

@@ -1,6 +1,5 @@
 """A study holds runs and says what they vary. Its state and its results follow from theirs."""
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
@@ -17,7 +16,6 @@ class Kind(models.TextChoices):
 
 class Study(Shareable):
     id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="studies")
     kind = models.CharField(max_length=16, choices=Kind)
     axes = models.JSONField(default=list)  # The names of what is varied, in order.
     question = models.JSONField(default=dict)  # A search's: unit, most and p95_wait_s.

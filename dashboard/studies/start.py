@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,7 +14,7 @@ from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.runs import setting_specs
 from dashboard.runs.models import Run, State
-from dashboard.studies import comparing, sweeps
+from dashboard.studies import comparing
 from dashboard.studies.axes import about_seeds
 from dashboard.studies.forms import SizingForm, SweepForm
 from scheduler.model.errors import InputError
@@ -23,8 +24,10 @@ MOST_OFFERED = 50
 
 def _base(request: HttpRequest) -> Run | None:
     if key := request.GET.get("from", "").replace("\0", ""):
-        return gate.editable_run(request, key)
-    return gate.runs(request).filter(listed=True, state=State.DONE).first()
+        return gate.base_run(request, key)
+    gate.maker(request)
+    latest = gate.runs(request).filter(listed=True, state=State.DONE).first()
+    return gate.base_run(request, latest.pk) if latest else None
 
 
 @require_http_methods(["GET", "POST"])
@@ -52,14 +55,14 @@ def new(request: HttpRequest) -> HttpResponse:
 @require_POST
 def count(request: HttpRequest) -> HttpResponse:
     """What the sweep form would start, as it is being filled in."""
-    base = gate.editable_run(request, request.GET.get("from", "").replace("\0", ""))
+    base = gate.base_run(request, request.GET.get("from", "").replace("\0", ""))
     form = SweepForm(base, request.POST)
     form.is_valid()
     return render(request, "studies/count.html", _counted(form) | {"live": True})
 
 
 def _counted(form: SweepForm | SizingForm) -> dict[str, Any]:
-    context: dict[str, Any] = {"form": form, "base": form.base, "limit": sweeps.MAX_RUNS}
+    context: dict[str, Any] = {"form": form, "base": form.base, "limit": settings.MAX_SWEEP_RUNS}
     if isinstance(form, SweepForm) and form.planned:
         context |= {
             "total": len(form.planned),
@@ -75,7 +78,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     """Of each `run`, oldest first, after the one named as `first`."""
     first, keys = request.POST.get("first"), request.POST.getlist("run")
     keys = [key.replace("\0", "") for key in dict.fromkeys([first, *keys]) if key]
-    runs = [gate.editable_run(request, key) for key in keys]
+    runs = [gate.base_run(request, key) for key in keys]
     try:
         return redirect(comparing.create(sorted(runs, key=lambda run: (run.pk != first, run.created_at))))
     except InputError as error:

@@ -6,10 +6,12 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
+from dashboard.accounts import quotas
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH
 from dashboard.runs import drafts, lifecycle, setting_specs, variants
@@ -24,7 +26,6 @@ from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES, MAX_SECONDS, within
 from scheduler.policies import presets
 
-MAX_RUNS = 500
 SEARCH_UP_TO = 8  # Times the present size, unless the question says otherwise.
 
 
@@ -44,8 +45,9 @@ def plan(base: Run, axes: Mapping[str, Sequence[Any]]) -> list[Planned]:
     for name, values in axes.items():
         if not values:
             raise InputError(f"{name} has no values", field=name)
-    if (total := prod(map(len, axes.values()))) > MAX_RUNS:
-        raise InputError(f"that makes {total:,} runs, and a sweep may have {MAX_RUNS}", field="axes")
+    if (total := prod(map(len, axes.values()))) > settings.MAX_SWEEP_RUNS:
+        most = settings.MAX_SWEEP_RUNS
+        raise InputError(f"that makes {total:,} runs, and a sweep may have {most:,}", field="axes")
     planned = [_planned(base, dict(zip(axes, each, strict=True))) for each in product(*axes.values())]
     # 90m and 5400 are one value.
     return list({json.dumps(point.values): point for point in planned}.values())
@@ -87,9 +89,12 @@ def _add(study: Study, planned: Sequence[Planned], first: int = 0) -> None:
 def create(base: Run, axes: Mapping[str, Sequence[Any]], name: str = "") -> Study:
     """`base`, saved or not, gives the owner and all that the axes (`policy` or settings) leave alone."""
     planned = plan(base, axes)
+    quotas.check(base.owner, runs=sum(not point.reused for point in planned))
     titles = Axes(list(axes), [point.run for point in planned]).titles
     name = name or f"{base.workload.item.name[:80]}: {' × '.join(titles.values())}"
-    study = Study.objects.create(owner=base.owner, kind=Kind.SWEEP, axes=list(axes), name=name[:NAME_LENGTH])
+    study = Study.objects.create(
+        **base.maker._asdict(), kind=Kind.SWEEP, axes=list(axes), name=name[:NAME_LENGTH]
+    )
     _add(study, planned)
     return study
 
@@ -100,6 +105,7 @@ def size(
 ) -> Study:
     """Search for the fewest nodes or GPUs, up to `most`, at which 95% of jobs start within that time."""
     within("p95_wait_s", p95_wait_s, 0, MAX_SECONDS)
+    quotas.check(base.owner, runs=1)
     within("most", most, 1, MAX_NODES)
     site, axis = drafts.original_site(base), f"resize_{unit}"
     present = getattr(site, unit)
@@ -110,7 +116,7 @@ def size(
     noun = setting_specs.phrase(axis, "", "Fewest")
     name = name or f"{noun} for {base.workload.item.name[:80]} to wait under {units.duration(p95_wait_s)}"
     study = Study.objects.create(
-        owner=base.owner,
+        **base.maker._asdict(),
         kind=Kind.SIZING,
         axes=[axis],
         question={"unit": unit, "most": sizes[-1], "p95_wait_s": p95_wait_s},
@@ -144,6 +150,7 @@ def _advance(study: Study) -> None:
     if states & set(ACTIVE):
         return
     base, question, wanted = outcome.points[0].run, study.question, None
+    base.owner = study.owner  # The first run may be a colleague's, reused.
     # A failed run says nothing about its size, so the search rests until it is retried.
     if states <= {State.DONE, State.REFUSED}:
         site = drafts.original_site(base)
@@ -189,9 +196,9 @@ def retry(study: Study) -> None:
 
 @transaction.atomic
 def delete(study: Study) -> None:
-    """With the runs that nothing else holds."""
+    """For good, with the runs that nothing else holds."""
     cancel(study)
-    own = list(Run.objects.filter(points__study=study, listed=False).distinct())
+    own = list(Run.objects.filter(points__study=study, listed=False, deleted_at=None).distinct())
     study.delete()
     for run in own:
         if not run.points.exists():

@@ -3,7 +3,8 @@
 import re
 from decimal import Decimal
 
-from dashboard.studies.sweeps import MAX_RUNS
+from django.conf import settings
+
 from scheduler.model.errors import InputError
 
 _NUMBER = r"-?\d{1,15}(?:\.\d{1,9})?"
@@ -31,6 +32,8 @@ def _expanded(piece: str) -> list[str]:
     if step <= 0 or last < first or (last - first) % step:
         raise InputError(f"{piece!r} must rise to its end in whole steps, like 0.5 to 2 by 0.25")
     count = int((last - first) / step) + 1
-    if count > MAX_RUNS:
-        raise InputError(f"{piece!r} is {count:,} values, and a sweep may have {MAX_RUNS} runs")
+    if count > settings.MAX_SWEEP_RUNS:
+        raise InputError(
+            f"{piece!r} is {count:,} values, and a sweep may have {settings.MAX_SWEEP_RUNS} runs"
+        )
     return [f"{(first + index * step).normalize():f}" for index in range(count)]

@@ -1,9 +1,8 @@
-"""The list of studies, a study's page with its charts and tables, and what its owner can do there."""
+"""The list of studies, a study's page with its charts and tables, and what an editor can do there."""
 
 import io
 
 import msgspec
-from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from dashboard import pages
-from dashboard.accounts import gate, sharing
+from dashboard.accounts import gate, sharing, trash
 from dashboard.runs.models import ACTIVE, State
 from dashboard.studies import sweeps
 from dashboard.studies.choices import Choices
@@ -104,6 +103,5 @@ def rename(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
     study = gate.editable_study(request, key)
-    sweeps.delete(study)
-    messages.success(request, f"Deleted “{study.name}”.")
+    trash.delete(request, study)
     return pages.go_back(request, reverse("studies:list"))

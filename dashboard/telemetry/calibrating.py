@@ -6,12 +6,12 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from dashboard import pages
-from dashboard.accounts import gate
+from dashboard.accounts import gate, trash
 from dashboard.charts.views import figure_response
 from dashboard.library.models import NAME_LENGTH, Version
 from dashboard.telemetry.logs import fleet_of, version_of
@@ -41,6 +41,8 @@ def _chosen(request: HttpRequest, version: Version) -> int:
 @require_http_methods(["GET", "POST"])
 def page(request: HttpRequest, key: str) -> HttpResponse:
     version = version_of(request, key)
+    if request.method == "POST":
+        gate.maker(request)
     fleet, number = fleet_of(version), _chosen(request, version)
     context: dict[str, Any] = {
         "section": "telemetry",
@@ -60,7 +62,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     form = TypeForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         saved = GpuType.objects.create(
-            owner=gate.user(request),
+            **gate.maker(request)._asdict(),
             error_w=fit.power.held_out_error,
             error_c=fit.temperature and fit.temperature.held_out_error,
             **{name: getattr(fit.gpu, name) for name in FIGURES} | form.cleaned_data,
@@ -91,7 +93,5 @@ def figure(request: HttpRequest, key: str, name: str) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
-    gpu_type = get_object_or_404(gate.gpu_types(request), pk=key)
-    gpu_type.delete()
-    messages.success(request, f"Deleted “{gpu_type}”.")
+    trash.delete(request, gate.editable_gpu_type(request, key))
     return redirect("library:telemetry")

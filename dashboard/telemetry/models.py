@@ -1,18 +1,17 @@
 """A GPU's figures as fitted to a log. A site copies them, so deleting a type changes no site."""
 
-from django.conf import settings
 from django.db import models
 
 from dashboard import records
+from dashboard.accounts.owned import Deletable
 from dashboard.library.models import NAME_LENGTH
 from scheduler.model.site import Gpu
 
 FIGURES = ("model", "memory_mb", "idle_w", "peak_w", "base_c", "c_per_w", "lag_s")
 
 
-class GpuType(models.Model):
+class GpuType(Deletable):
     id = models.CharField(primary_key=True, max_length=12, default=records.new_id)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="gpu_types")
     name = models.CharField(max_length=NAME_LENGTH)
     model = models.CharField(max_length=NAME_LENGTH)  # What jobs ask for.
     memory_mb = models.FloatField(null=True)

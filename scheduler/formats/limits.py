@@ -1,11 +1,14 @@
 """How much a file may ask of a reader. The model's own bounds are in `scheduler.model.limits`."""
 
-MAX_BYTES = 1 << 30  # Of one file, and of all that one read unpacks.
+from scheduler.model.limits import settable
+
+MAX_BYTES = settable("RACKCAST_MAX_UNPACKED_MB", 1024) << 20  # Of one file, and of all that one read unpacks.
 MAX_RATIO = 200  # Unpacked over packed size; real logs stay under 60.
 FREE_BYTES = 32 << 20  # So much may be unpacked whatever the ratio.
 MAX_MEMBERS = 100_000  # Files in a zip.
 MAX_WRAPPINGS = 2  # A gzip in a zip, but no deeper.
-MAX_DEPTH = 64  # Of XML elements, of a site's tree and of a dependency.
+# Of XML elements, of a site's tree and of a dependency. Much more would overrun Python's stack.
+MAX_DEPTH = settable("RACKCAST_MAX_DEPTH", 64, most=128)
 MAX_RESOURCES = 200_000  # Elements of a site once its templates are filled in, before `count`.
 MAX_CONF_LINES = 2000
 MAX_CONF_LINE = 500  # Characters in an option; the parser takes quadratic time over a line.

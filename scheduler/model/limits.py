@@ -1,10 +1,21 @@
 """Bounds past which a number is a mistake rather than a large cluster."""
 
+import os
+
 from scheduler.model.errors import InputError
 
+
+def settable(name: str, default: int, most: int = 10**9) -> int:
+    """A limit that the environment may change. It is read once, as the program starts."""
+    text = os.environ.get(name, "").strip() or str(default)
+    if not (text.isdecimal() and 0 < int(text) <= most):
+        raise SystemExit(f"{name} is {text!r}; it must be a whole number from 1 to {most:,}")
+    return int(text)
+
+
 MAX_SECONDS = 1e10
-MAX_JOBS = 5_000_000
-MAX_NODES = 1_000_000
+MAX_JOBS = settable("RACKCAST_MAX_JOBS", 5_000_000)
+MAX_NODES = settable("RACKCAST_MAX_NODES", 1_000_000)
 MAX_CORES = 100_000_000
 MAX_GPUS_A_NODE = 64
 MAX_MEMORY_MB = 1e12

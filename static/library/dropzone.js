@@ -36,6 +36,42 @@ function ask(question, files) {
   stage.querySelector("h1").focus({ preventScroll: true });
 }
 
+function lost(message) {
+  show(false);
+  fail(message);
+}
+
+// A worker reads a large upload. Its page says how far it is, and in the end answers as a small upload does.
+function follow({ response, responseURL }, files) {
+  const step = response.querySelector("#reading progress");
+  const address = new URL(responseURL).pathname;
+  status.textContent = `${response.querySelector("#reading h2").textContent} You can leave this page.`;
+  progress.value = step.value / step.max;
+  cancel.hidden = false;
+  const request = new XMLHttpRequest();
+  request.open("GET", `${address}?dropzone`);
+  request.responseType = "document";
+  request.onload = () => answered(request, files);
+  request.onerror = () => lost("The server stopped answering. The Upload page shows what becomes of the files.");
+  const timer = setTimeout(() => request.send(), 500);
+  cancel.onclick = () => {
+    clearTimeout(timer);
+    request.abort();
+    fetch(`${address}cancel`, { method: "POST", body: new FormData(form) });
+    show(false);
+  };
+}
+
+function answered(request, files) {
+  if (request.status === 202) return follow(request, files);
+  show(false);
+  if (request.status === 200) return location.assign(request.responseURL);
+  const question = request.response?.querySelector("[data-columns]");
+  if (question) return ask(question, files);
+  const explanation = request.response?.querySelector("[data-error], main p");
+  fail(...(explanation?.childNodes ?? [`The server refused the upload (status ${request.status}).`]));
+}
+
 function send(files, answer = []) {
   if (!files.length || !busy.hidden || !form.isConnected) return;
   const megabytes = files.reduce((sum, file) => sum + file.size, 0) / 2 ** 20;
@@ -62,15 +98,9 @@ function send(files, answer = []) {
     progress.removeAttribute("value");
     cancel.hidden = true;
   };
-  request.onload = () => {
-    if (request.status === 200) return location.assign(request.responseURL);
-    const question = request.response?.querySelector("[data-columns]");
-    if (question) return ask(question, files);
-    const explanation = request.response?.querySelector("[data-error], main p");
-    fail(...(explanation?.childNodes ?? [`The server refused the upload (status ${request.status}).`]));
-  };
-  request.onerror = () => fail("The upload did not get through. Check that Rackcast is running, and zip a folder first.");
-  request.onloadend = () => show(false);
+  request.onload = () => answered(request, files);
+  request.onerror = () => lost("The upload did not get through. Check that Rackcast is running, and zip a folder first.");
+  request.onabort = () => show(false);
   cancel.onclick = () => request.abort();
 
   status.textContent = `Uploading ${files.length === 1 ? files[0].name : `${files.length} files`}…`;

@@ -1,7 +1,9 @@
 import time
 from io import StringIO
 
+import pytest
 from django.core.management import call_command
+from django.test import Client
 
 from dashboard.accounts import signin
 from tests.dashboard_actions import words
@@ -25,6 +27,24 @@ def test_a_link_expires_after_a_week(client, owner, monkeypatch):
     link, now = signin.link(owner), time.time()
     monkeypatch.setattr(time, "time", lambda: now + 7 * 86_400 + 60)
     assert client.get(link).status_code == 403
+
+
+def test_alone_on_a_laptop_the_link_also_opens_a_second_browser(owner):
+    link = signin.link(owner)
+    assert [Client().get(link).status_code for _ in range(2)] == [302, 302]
+
+
+@pytest.mark.parametrize("shared_by", ["address", "account"])
+def test_on_a_shared_server_a_link_works_once_within_an_hour(owner, settings, monkeypatch, shared_by):
+    if shared_by == "address":
+        settings.PUBLIC_URL = "http://testserver"
+    else:
+        type(owner).objects.create(username="genomics")
+    link, now = signin.link(owner), time.time()
+    with monkeypatch.context() as later:
+        later.setattr(time, "time", lambda: now + 3660)
+        assert Client().get(link).status_code == 403
+    assert [Client().get(link).status_code for _ in range(2)] == [302, 403]
 
 
 def test_another_installations_link_does_not_work(client, owner, settings):

@@ -82,7 +82,9 @@ def test_a_sweep_has_a_row_and_a_run_for_each_option(api):
     assert [row["mean_wait_s"] for row in rows] == pytest.approx([100, 100 / 3])
     assert waits(api, rows[1]["run_ids"][0]) == [0, 100, 0]
     assert [sweep["state"] for sweep in api.get("sweeps").json()["results"]] == ["done"]
-    assert (api.delete(address).status_code, Run.objects.count()) == (204, 0)
+    assert api.delete(address).status_code == 204
+    assert api.get(address).status_code == 404
+    assert {api.get(f"runs/{run.pk}").status_code for run in Run.objects.all()} == {404}
 
 
 def test_a_sweep_can_be_cancelled_and_one_too_large_is_refused(api):

@@ -56,5 +56,5 @@ def test_to_another_users_token_no_object_exists(api, django_user_model):
         for method in methods if "{id}" in path else ():
             address = path.format(id=ids[resource], name="jobs.csv")
             assert other.client.generic(method.upper(), address).status_code == 404, path
-        assert other.get(resource).json() == {"count": 0, "results": []}
+        assert other.get(resource).json()["count"] == (resource == "projects")  # Its own.
     assert other.post("runs", workload=f"{workload}@1").json()["field"] == "workload"

@@ -110,6 +110,7 @@ def test_discarding_keeps_the_versions_and_deleting_the_item_takes_its_drafts(we
     assert (Draft.objects.count(), item.versions.count()) == (0, 1)
     Tab.of(web, item)
     web.post(f"/library/{item.pk}/delete")
+    web.post("/bin/empty")
     assert not Draft.objects.exists()
 
 

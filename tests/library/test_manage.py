@@ -31,6 +31,7 @@ def test_deleting_an_unused_item_removes_its_files(web, settings, django_capture
     item = stored(web)
     with django_capture_on_commit_callbacks(execute=True):
         web.post(f"/library/{item.pk}/delete")
+        web.post("/bin/empty")
     assert (Item.objects.count(), stored_files(settings)) == (0, [])
 
 
@@ -39,6 +40,7 @@ def test_a_deleted_item_lasts_as_long_as_its_runs(web, settings, django_capture_
     run = run_of(ask(web, item))
     with django_capture_on_commit_callbacks(execute=True):
         web.post(f"/library/{item.pk}/delete")
+        web.post("/bin/empty")
     assert names(web.get("/workloads/")) == []
     assert web.get(item.get_absolute_url()).status_code == 404
     assert work(run).summary["jobs"] == 3
@@ -47,4 +49,5 @@ def test_a_deleted_item_lasts_as_long_as_its_runs(web, settings, django_capture_
 
     with django_capture_on_commit_callbacks(execute=True):
         web.post(f"/runs/{run.pk}/delete")
+        web.post("/bin/empty")
     assert (Item.objects.count(), stored_files(settings)) == (0, [])

@@ -4,7 +4,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from dashboard.runs import child, lifecycle, tasks
+from dashboard import records
+from dashboard.operations import health
+from dashboard.runs import child, lifecycle, tasks, worker
 from dashboard.runs.children import Child, pool
 from dashboard.runs.models import Run
 from dashboard.runs.protocol import Broke
@@ -53,7 +55,7 @@ def test_cancelling_kills_the_child_and_keeps_no_result(web, run, meanwhile, set
 
 
 def test_a_run_deleted_while_it_runs_leaves_no_files(web, run, meanwhile, settings):
-    meanwhile(lambda _: web.post(f"/runs/{run.pk}/delete"))
+    meanwhile(lambda _: (web.post(f"/runs/{run.pk}/delete"), web.post("/bin/empty")))
     tasks.execute(run.pk)
     assert (Run.objects.count(), result_files(settings)) == (0, [])
 
@@ -95,6 +97,27 @@ def test_a_silent_workers_run_goes_to_another_and_it_cannot_finish_it(run):
     assert lifecycle.beat(successor, 1, 3)
 
 
+def test_a_run_whose_files_take_long_to_store_stays_with_its_worker(run, monkeypatch):
+    save = records.save_folder
+
+    def slowly(folder, files):
+        Run.objects.update(heartbeat_at=timezone.now() - timedelta(minutes=1))
+        worker._pulse()
+        lifecycle.requeue_stale()
+        save(folder, files)
+
+    monkeypatch.setattr(records, "save_folder", slowly)
+    assert (work(run).state, run.crashes) == ("done", 0)
+
+
+def test_what_a_killed_worker_had_written_is_removed(run, settings):
+    killed = lifecycle.claim(run.pk)
+    records.save_folder(killed.result_folder, {"half": b""})
+    lifecycle.crashed(killed, "it was killed")
+    assert work(run).state == "done"
+    assert {path.parent.name for path in result_files(settings)} == {"2"}
+
+
 def test_a_lost_message_is_sent_again_once(run, monkeypatch):
     sent = []
     monkeypatch.setattr(lifecycle.app, "send_task", lambda name, args: sent.extend(args))
@@ -131,6 +154,7 @@ def test_a_failed_audit_is_our_fault_and_gives_no_result(run, monkeypatch):
 
 def test_the_page_shows_progress_and_reloads_at_the_end(web, run):
     assert "Waiting for a worker" in words(web.get(run.get_absolute_url()))
+    health.announce_worker()
     claimed = lifecycle.claim(run.pk)
     lifecycle.beat(claimed, 2, 3)
     assert "2 of 3 jobs" in words(web.get(f"/runs/{run.pk}/progress"))

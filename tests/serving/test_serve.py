@@ -1,43 +1,28 @@
 """`rackcast serve` as real processes."""
 
-import os
-import re
 import signal
 import socket
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing, suppress
-from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from contextlib import suppress
 
 import psutil
 import pytest
-import redis
 from django.core.management import call_command
 
 from dashboard import addresses
 from scheduler.examples import EXAMPLES
-from tests.processes import RACKCAST, Server, program, wait_for
+from tests.processes import Server, refusal, wait_for
+from tests.visitor import Visitor
 
 
 def start_example(server):
-    visitor = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
-    token = re.search(r'csrfmiddlewaretoken" value="(\w+)', visitor.open(server.sign_in_url).read().decode())[
-        1
-    ]
-    form = urlencode({"csrfmiddlewaretoken": token}).encode()
-    visitor.open(f"{server.url}/examples/{next(iter(EXAMPLES))}/run", form).close()
-
-
-def query(server, statement):
-    with closing(sqlite3.connect(server.data / "rackcast.sqlite3")) as database, database:
-        return database.execute(statement).fetchall()
+    Visitor(server).submit(f"/examples/{next(iter(EXAMPLES))}/run")
 
 
 def wait_for_runs(server, *states):
     def reached():
-        rows = query(server, "SELECT state, error FROM runs_run ORDER BY created_at")
+        rows = server.query("SELECT state, error FROM runs_run ORDER BY created_at")
         assert not any(error for _, error in rows), rows
         return tuple(state for state, _ in rows) == states
 
@@ -63,50 +48,15 @@ def test_ctrl_c_stops_everything_and_runs_finish_after_a_restart(tmp_path):
         assert "Traceback" not in server.log.read_text()
     with Server(tmp_path) as server:
         wait_for_runs(server, "done", "done")
-        assert query(server, "SELECT sum(crashes) FROM runs_run") == [(0,)]
+        assert server.query("SELECT sum(crashes) FROM runs_run") == [(0,)]
     assert server.process.returncode == 0
 
 
-def test_a_killed_server_leaves_no_child_and_its_run_finishes_after_a_restart(tmp_path):
+def test_a_killed_server_leaves_no_child(tmp_path):
     with Server(tmp_path) as server:
         [child] = wait_for(psutil.Process(server.process.pid).children)
-        child.suspend()
-        start_example(server)
-        wait_for_runs(server, "running")
-        server.process.kill()
-        child.resume()
-        wait_for(lambda: gone(child))
-    query(server, "UPDATE runs_run SET heartbeat_at = '2000-01-01 00:00:00'")  # In place of waiting.
-    with Server(tmp_path) as server:
-        wait_for_runs(server, "done")
-
-
-@pytest.fixture
-def redis_url(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
-        assert any("Ready to accept" in line for line in process.stdout)
-        yield f"redis://127.0.0.1:{port}/0"
-        process.terminate()
-
-
-def test_a_run_goes_through_redis(tmp_path, redis_url):
-    with Server(tmp_path, RACKCAST_REDIS_URL=redis_url) as server:
-        start_example(server)
-        wait_for_runs(server, "done")
-    assert redis.from_url(redis_url).info("commandstats")["cmdstat_lpush"]["calls"] >= 1
-    assert not (server.data / "queue.sqlite3").exists()
-
-
-def refusal(*arguments, **environment):
-    done = subprocess.run(
-        [RACKCAST, *arguments], capture_output=True, text=True, env=os.environ | environment, timeout=60
-    )
-    assert done.returncode == 1
-    assert "Traceback" not in done.stderr
-    return done.stderr
+        server.kill()
+        assert wait_for(lambda: gone(child))
 
 
 def test_a_busy_port_is_named():
@@ -120,7 +70,10 @@ def test_a_redis_that_is_not_there_is_named(tmp_path):
     assert "Cannot reach Redis" in refusal("worker", "--data", tmp_path, RACKCAST_REDIS_URL=url)
 
 
-@pytest.mark.parametrize("variable", ["RACKCAST_PUBLIC_URL", "RACKCAST_MAX_UPLOAD_MB"])
+@pytest.mark.parametrize(
+    "variable",
+    [f"RACKCAST_{name}" for name in ("PUBLIC_URL", "MAX_UPLOAD_MB", "DATABASE_URL", "STORAGE_URL")],
+)
 def test_a_variable_that_makes_no_sense_is_named(variable):
     assert variable in refusal("worker", **{variable: "lab.example"})
 

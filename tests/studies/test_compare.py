@@ -91,4 +91,5 @@ def test_a_deleted_run_lasts_as_long_as_its_comparison(web, base):
     assert not html(web.get("/runs/")).select(f"#run-{other.pk}")
     assert "From A to B" in words(web.get(study.get_absolute_url()))
     web.post(f"/studies/{study.pk}/delete")
+    web.post("/bin/empty")
     assert list(Run.objects.all()) == [base]

@@ -128,6 +128,7 @@ def test_deleting_a_sweep_removes_its_own_runs_and_files(web, base, settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("django.db.transaction.on_commit", lambda step: step())
         web.post(f"/studies/{study.pk}/delete")
+        web.post("/bin/empty")
     assert (list(Run.objects.all()), sorted(stored_files(settings))) == ([base], sorted(before))
 
 

@@ -1,18 +1,12 @@
-from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
-
 import psutil
-from bs4 import BeautifulSoup
 
 from tests.processes import Server, wait_for
-from tests.serving.test_serve import query, start_example, wait_for_runs
+from tests.serving.test_serve import start_example, wait_for_runs
+from tests.visitor import Visitor
 
 
 def start_study(server, kind, **fields):
-    visitor = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
-    token = BeautifulSoup(visitor.open(server.sign_in_url), "lxml").select_one("[name=csrfmiddlewaretoken]")
-    form = urlencode({token["name"]: token["value"], **fields}).encode()
-    visitor.open(f"{server.url}/studies/new?kind={kind}", form).close()
+    Visitor(server).submit(f"/studies/new?kind={kind}", **fields)
 
 
 def test_a_single_run_ends_while_a_sweep_holds_the_worker_and_a_search_drives_itself(tmp_path):
@@ -29,6 +23,6 @@ def test_a_single_run_ends_while_a_sweep_holds_the_worker_and_a_search_drives_it
         wait_for_runs(server, "done", "done", "done", "done")
 
         start_study(server, "sizing", target="1m")
-        wait_for(lambda: query(server, "SELECT searching FROM studies_study WHERE kind = 'sizing'") == [(0,)])
-        assert len(query(server, "SELECT id FROM runs_run WHERE state = 'done'")) > 5
+        wait_for(lambda: server.query("SELECT searching FROM studies_study WHERE kind = 'sizing'") == [(0,)])
+        assert len(server.query("SELECT id FROM runs_run WHERE state = 'done'")) > 5
         assert "Traceback" not in server.log.read_text()

@@ -30,6 +30,7 @@ def test_a_saved_type_is_a_gpu_for_sites_and_only_its_owners(web, outsider, log)
         assert (web.get(address).status_code, outsider.get(address).status_code) == (200, 404)
     assert outsider.post(f"/gpu-types/{saved.pk}/delete").status_code == 404
     web.post(f"/gpu-types/{saved.pk}/delete")
+    web.post("/bin/empty")
     assert not GpuType.objects.exists()
 
 

@@ -56,8 +56,7 @@ def for_a_run(tab: Tab) -> dict[str, Any]:
     """The site as the run form names it. The sample joins the library, once."""
     if (key := tab.body(OnSite).site) != SAMPLE:
         return {"site": key}
-    known = gate.versions(tab.request).filter(digest=store.digest(_sample()), item__listed=True).first()
-    return {"site": (known or store.add(gate.user(tab.request), [_sample()])[0]).pk}
+    return {"site": store.add_once(tab.draft.maker, _sample()).pk}
 
 
 def checked_settings(workload: Workload, typed: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -16,6 +17,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="GpuType",
             fields=[
+                ("deleted_at", models.DateTimeField(db_index=True, null=True)),
                 (
                     "id",
                     models.CharField(
@@ -37,8 +39,14 @@ class Migration(migrations.Migration):
                     "owner",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="gpu_types",
+                        related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="accounts.project"
                     ),
                 ),
             ],

@@ -8,8 +8,8 @@ from tests.editor.editing import Tab
 
 class SiteTab(Tab):
     @classmethod
-    def on(cls, web, owner, site):
-        return cls(web, drafts.begin(owner, site).get_absolute_url())
+    def on(cls, web, maker, site):
+        return cls(web, drafts.begin(maker, site).get_absolute_url())
 
     def view(self, path="show", **body):
         answer = self.send(f"site/{path}", **body)

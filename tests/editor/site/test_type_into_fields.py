@@ -1,5 +1,6 @@
 import pytest
 
+from dashboard.accounts.models import Project
 from dashboard.editor.site.entries import records
 from dashboard.editor.site.paths import key
 from dashboard.telemetry.models import GpuType
@@ -140,10 +141,10 @@ def test_nodes_that_report_a_few_kilobytes_apart_count_as_the_same_hardware(edit
     ]
 
 
-def test_only_ones_own_calibrated_gpus_are_offered(editing, owner, django_user_model):
+def test_only_ones_own_calibrated_gpus_are_offered(editing, maker):
     figures = {"model": "H100", "idle_w": 61, "peak_w": 333, "base_c": 40}
-    own = GpuType.objects.create(owner=owner, name="Ours", **figures)
-    other = GpuType.objects.create(owner=django_user_model.objects.create(username="x"), name="No", **figures)
+    own = GpuType.objects.create(**maker._asdict(), name="Ours", **figures)
+    other = GpuType.objects.create(owner=maker.owner, project=Project.objects.create(), name="No", **figures)
     tab = editing(FULL)
     view = tab.view("edit", place="0.0", action="gpu", entry="gpus.0", choice=f"own-{own.pk}")
     assert tab.model.children[0].children[0].gpus == (Gpu(2, **figures),)

@@ -1,0 +1,165 @@
+"""A project's page: its name, its members and their roles, and invitations."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login
+from django.db import transaction
+from django.db.models import ProtectedError, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard import addresses, pages
+from dashboard.accounts import gate, signin
+from dashboard.accounts.models import Invitation, Member, Project, Role
+from dashboard.accounts.views import NewAccount
+from dashboard.editor.models import Draft
+from dashboard.library.models import NAME_LENGTH, Upload
+
+INVITED_FOR = timedelta(days=7)
+
+
+class Invite(forms.Form):
+    note = forms.CharField(label="Who is it for?", max_length=NAME_LENGTH, required=False)
+    role = forms.ChoiceField(choices=Role.choices)
+
+
+def in_every_page(request: HttpRequest) -> dict[str, Any]:
+    """A context processor. Templates call these only if they need them."""
+    return {
+        "member": lambda: gate.member(request),
+        "memberships": lambda: list(gate.memberships(request)),
+        "can_edit": lambda: request.user.is_authenticated and gate.member(request).is_at_least(Role.EDITOR),
+    }
+
+
+def _open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(
+        expires_at__gt=timezone.now(), inviter__role=Role.OWNER, inviter__user__is_active=True
+    )
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _page(request: HttpRequest, form: Invite, **more: Any) -> HttpResponse:
+    me = gate.member(request)
+    context = {
+        "project": me.project,
+        "owns": me.role == Role.OWNER,
+        "people": me.project.members.select_related("user"),
+        "roles": Role.choices,
+        "invitations": _open_invitations().filter(inviter__project=me.project),
+        "form": form,
+    }
+    return render(request, "accounts/project.html", context | more, status=pages.status_of(form))
+
+
+@require_safe
+def page(request: HttpRequest, key: str) -> HttpResponse:
+    gate.enter(request, key)
+    return _page(request, Invite())
+
+
+@require_POST
+def create(request: HttpRequest) -> HttpResponse:
+    name = request.POST.get("name", "").replace("\0", "").strip()[:NAME_LENGTH]
+    return redirect(gate.found_project(gate.user(request), name or "New project").project)
+
+
+@require_POST
+def rename(request: HttpRequest, key: str) -> HttpResponse:
+    return pages.rename(request, gate.enter(request, key, Role.OWNER).project)
+
+
+@require_POST
+def delete(request: HttpRequest, key: str) -> HttpResponse:
+    project = gate.enter(request, key, Role.OWNER).project
+    try:
+        with transaction.atomic():
+            Draft.objects.filter(project=project).delete()
+            Upload.objects.filter(project=project).exclude(finished_at=None).delete()
+            project.delete()
+    except ProtectedError:
+        messages.error(
+            request, "Only an empty project can be deleted. Delete what it holds, and empty its bin."
+        )
+        return redirect(project)
+    messages.success(request, f"Deleted “{project}”.")
+    return redirect("home")
+
+
+@require_POST
+@transaction.atomic
+def set_role(request: HttpRequest, key: str) -> HttpResponse:
+    """With no `role`, the member is removed. Anyone may remove themselves."""
+    me, role = gate.enter(request, key), request.POST.get("role", "")
+    Project.objects.select_for_update().get(pk=key)  # So that two owners cannot both step down.
+    changed = get_object_or_404(me.project.members, pk=pages.number(request.POST.get("member", "")))
+    if role or changed != me:
+        gate.member(request, Role.OWNER)
+    other_owners = me.project.members.filter(role=Role.OWNER).exclude(pk=changed.pk)
+    if role != Role.OWNER and not other_owners.exists():
+        messages.error(request, "A project needs an owner. Make someone else one first.")
+    elif role in Role.values:
+        changed.role = role
+        changed.save(update_fields=["role"])
+        messages.success(request, f"The role of {changed.user} is now {role}.")
+    elif not role:
+        changed.delete()
+        messages.success(request, f"{changed.user} is no longer in “{me.project}”.")
+        if changed.user == me.user:
+            return redirect("home")
+    return redirect(me.project)
+
+
+@require_POST
+def invite(request: HttpRequest, key: str) -> HttpResponse:
+    me, form = gate.enter(request, key, Role.OWNER), Invite(request.POST)
+    if not form.is_valid():
+        return _page(request, form)
+    secret, address = secrets.token_urlsafe(24), pages.address(request)
+    me.invitations.create(
+        digest=_digest(secret), expires_at=timezone.now() + INVITED_FOR, **form.cleaned_data
+    )
+    link = address + reverse("accounts:join", args=[secret])
+    return _page(request, Invite(), link=link, only_here=addresses.is_loopback(address))
+
+
+@require_POST
+def withdraw(request: HttpRequest, key: str) -> HttpResponse:
+    project = gate.enter(request, key, Role.OWNER).project
+    chosen = request.POST.get("invitation", "").replace("\0", "")
+    Invitation.objects.filter(inviter__project=project, pk=chosen).delete()
+    return redirect(project)
+
+
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = _open_invitations().filter(digest=_digest(token)).first()
+    if invitation is None:
+        return render(request, "accounts/spent.html", status=404)
+    project, known = invitation.inviter.project, request.user.is_authenticated
+    if known and gate.memberships(request).filter(project=project).exists():
+        messages.info(request, "You are in this project already, so the invitation is still unused.")
+        return redirect(project)
+    form = NewAccount(request.POST if request.method == "POST" and not known else None)
+    if request.method == "GET" or not (known or form.is_valid()):
+        context = {"form": form, "invitation": invitation}
+        return render(request, "accounts/join.html", context, status=pages.status_of(form))
+    with transaction.atomic():
+        if not invitation.delete()[0]:  # Someone else was quicker.
+            return render(request, "accounts/spent.html", status=404)
+        person = gate.user(request) if known else form.save()
+        Member.objects.create(project=project, user=person, role=invitation.role)
+    if not known:
+        login(request, person, signin.BACKEND)
+    return redirect(reverse("runs:list", query={"project": project.pk}))

@@ -1,0 +1,131 @@
+"""Large uploads. They wait in storage, and a worker reads them in a child process, within a run's limits."""
+
+import logging
+import time
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from dashboard import records
+from dashboard.accounts import quotas
+from dashboard.accounts.owned import Maker
+from dashboard.library import store
+from dashboard.library.columns import Question
+from dashboard.library.models import Upload
+from dashboard.library.parcels import Delivery, Parcel
+from dashboard.runs.children import Child, pool
+from dashboard.runs.protocol import Broke, Died, Progress, Read, Refused, Reply, Unclear
+from scheduler.formats import Source
+from scheduler.model.errors import InputError
+
+log = logging.getLogger(__name__)
+
+STALE_AFTER = timedelta(seconds=60)
+KEPT_FOR = timedelta(days=1)  # The row of an upload that has ended.
+MOST_ATTEMPTS = 3
+
+
+def submit(maker: Maker, delivery: Delivery) -> Upload:
+    upload = Upload(
+        **maker._asdict(),
+        file_names=[source.name for source in delivery.sources],
+        size_bytes=sum(len(source.data) for source in delivery.sources),
+        columns=list(delivery.columns),
+        pseudonyms=delivery.pseudonyms,
+    )
+    quotas.check(maker.owner, size_bytes=upload.size_bytes)
+    records.save_folder(upload.folder, {str(n): source.data for n, source in enumerate(delivery.sources)})
+    upload.save()
+    return upload
+
+
+def cancel(upload: Upload) -> None:
+    if Upload.objects.filter(pk=upload.pk, finished_at=None).delete()[0]:
+        records.delete_folder(upload.folder)
+
+
+def forget_old() -> None:
+    Upload.objects.filter(finished_at__lt=timezone.now() - KEPT_FOR).delete()
+
+
+def read_next() -> None:
+    """The worker's part. It has a thread of its own, so that no upload waits for a sweep."""
+    now = timezone.now()
+    free = Upload.objects.filter(
+        Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - STALE_AFTER), finished_at=None
+    )
+    upload = free.first()
+    if upload is None or not _claimed(upload).update(attempt=upload.attempt + 1, heartbeat_at=now, step=1):
+        return
+    upload.attempt += 1
+    try:
+        if upload.attempt > MOST_ATTEMPTS:
+            raise InputError(f"Reading it was interrupted {MOST_ATTEMPTS} times.")
+        _read(upload)
+    except InputError as error:
+        _end(upload, error=str(error).replace("\0", ""))
+    except OSError as error:
+        log.exception("Upload %s failed", upload.pk)
+        _end(upload, error=f"The server could not read or write the files: {error.strerror}.")
+    if not Upload.objects.filter(pk=upload.pk, finished_at=None).exists():
+        records.delete_folder(upload.folder)
+
+
+def _claimed(upload: Upload) -> QuerySet[Upload]:
+    """Empty once the upload has ended, is cancelled or is given to another worker."""
+    return Upload.objects.filter(pk=upload.pk, attempt=upload.attempt, finished_at=None)
+
+
+def _end(upload: Upload, **outcome: Any) -> bool:
+    return bool(_claimed(upload).update(finished_at=timezone.now(), **outcome))
+
+
+def _read(upload: Upload) -> None:
+    sources = [
+        Source(name, records.read_file(upload.folder, str(n))) for n, name in enumerate(upload.file_names)
+    ]
+    with pool.child() as child:
+        child.start(Delivery(sources, upload.columns, upload.pseudonyms))
+        reply = _watch(upload, child)
+    match reply:
+        case Read(parcels):
+            _store(upload, parcels)
+        case Unclear(message, file, table, guessed):
+            question = Question.about(file, table, guessed, upload.columns)
+            _end(upload, error=message, question=msgspec.json.encode(question).decode())
+        case Refused(message):
+            raise InputError(message)
+        case Broke(message, details):
+            log.error("Upload %s failed\n%s", upload.pk, details)
+            raise InputError(message)
+        case Died() | None:
+            _claimed(upload).update(heartbeat_at=None, step=0)
+
+
+def _watch(upload: Upload, child: Child) -> Reply | None:
+    started, step = time.monotonic(), 1
+    while not pool.closing.is_set() and _claimed(upload).update(heartbeat_at=timezone.now(), step=step):
+        if time.monotonic() - started > settings.MAX_RUN_SECONDS:
+            return Refused("Reading it took too long. Split it, or raise RACKCAST_MAX_RUN_SECONDS.")
+        if child.resident_mb > settings.MAX_RUN_MEMORY_MB:
+            return Refused("Reading it took too much memory. Split it, or raise RACKCAST_MAX_RUN_MEMORY_MB.")
+        reply = child.reply(0.25)
+        if isinstance(reply, Progress):
+            step = 2
+        elif reply is not None:
+            return reply
+    return None
+
+
+def _store(upload: Upload, parcels: list[Parcel]) -> None:
+    _claimed(upload).update(heartbeat_at=timezone.now(), step=3)
+    quotas.check(upload.owner, size_bytes=sum(parcel.size_bytes for parcel in parcels) - upload.size_bytes)
+    with store.written(parcels) as versions, transaction.atomic():
+        if not _end(upload, version_ids=[version.pk for version in versions]):
+            raise InputError("It was cancelled.")
+        store.shelve(upload.maker, versions)
