@@ -9,7 +9,7 @@ from typing import Any
 import click
 import psutil
 
-from benchmarks import commands, editing, explanations, pages, sweeps
+from benchmarks import commands, crowd, editing, explanations, pages, sweeps
 from benchmarks.bench import Bench
 
 SUITES = {
@@ -21,6 +21,7 @@ SUITES = {
     "results": pages.results,
     "editor": editing.editor,
     "sweeps": sweeps.hundred_runs,
+    "crowd": crowd.twenty_people,
     "million": commands.million,
 }
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)

@@ -21,7 +21,7 @@ def application(db):
         signal.connect(close_old_connections)
 
 
-def test_no_request_meets_a_server_error_or_an_undocumented_answer(api, application):
+def test_no_request_meets_a_server_error_or_an_undocumented_answer(api, request):
     workload = api.stored()
     ids = {
         "items": workload,
@@ -29,6 +29,7 @@ def test_no_request_meets_a_server_error_or_an_undocumented_answer(api, applicat
         "sweeps": api.post("sweeps", workload=workload, axes={"seed": [1]}).json()["id"],
     }
     headers = {"Authorization": f"Bearer {api.secret}"}
+    application = request.getfixturevalue("application")  # Only now: the test client undoes what it does.
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", application, headers=headers)
     operations = sorted(
         (each.ok() for each in schema.get_all_operations()), key=lambda o: o.method == "delete"

@@ -1,0 +1,65 @@
+"""`/healthz`, the run page and the log, while parts of a real installation go and come back."""
+
+from dashboard.operations import health as probes
+from tests import services
+from tests.processes import Server, Worker, wait_for
+from tests.visitor import Visitor, health
+
+WELL = {"database": True, "broker": True, "workers": True}
+ALONE = "No worker is running"
+
+
+def test_a_run_waits_for_a_worker_and_says_so(tmp_path):
+    with Server(tmp_path, "--no-worker") as server:
+        assert health(server) == WELL | {"workers": False}
+        visitor = Visitor(server)
+        run = visitor.start(visitor.upload(), 7)
+        assert ALONE in visitor.get(f"/runs/{run}/").text
+        assert ALONE in visitor.get(f"/runs/{run}/progress").text
+        with Worker(server) as worker:
+            visitor.check(run, 7)
+            assert health(server) == WELL
+    assert f"Run {run} started" in worker.said()
+    assert f"Run {run} ended: done" in worker.said()
+
+
+def test_a_run_behind_others_does_not_blame_the_workers(web):
+    from tests.dashboard_actions import ask, run_of, stored, words
+
+    run = run_of(ask(web, stored(web)))
+    probes.announce_worker()
+    assert ALONE not in words(web.get(run.get_absolute_url()))
+
+
+def test_each_part_is_missed_and_found_again(tmp_path, redis_server):
+    with services.postgresql() as postgresql:
+        variables = {
+            "RACKCAST_DATABASE_URL": postgresql.new_database(),
+            "RACKCAST_REDIS_URL": redis_server.url,
+        }
+        with Server(tmp_path, "--no-worker", **variables) as server, Worker(server) as worker:
+            wait_for(lambda: health(server) == WELL)
+            visitor = Visitor(server)
+            workload = visitor.upload()
+
+            redis_server.kill()
+            assert health(server) == {"database": True, "broker": False, "workers": False}
+            run = visitor.start(workload, 2)
+            redis_server.start()
+            visitor.check(run, 2)
+            wait_for(lambda: health(server) == WELL)
+
+            postgresql.__exit__()
+            assert not health(server)["database"]
+            postgresql.__enter__()
+            visitor.check(visitor.start(workload, 3), 3)
+            wait_for(lambda: health(server) == WELL)
+
+            worker.kill()
+            wait_for(lambda: health(server) == WELL | {"workers": False})
+
+
+def test_a_probe_needs_no_session_and_no_known_host_name(client, db):
+    response = client.get("/healthz", headers={"Host": "web-1.internal"})
+    assert list(response.json()) == list(WELL)
+    assert not response.cookies
