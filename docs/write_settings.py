@@ -11,8 +11,9 @@ INTRODUCTION = """# Settings
 
 Change them on the run form, with `--set NAME=VALUE`, or with `settings={...}` in Python. A run starts
 from its [preset](policies.md#presets), then takes what the input names (a Haizea `.conf`), then your
-changes. The defaults below are the `easy` preset. Times can be typed as `5400`, `90m` or `1:30:00`; an
-empty value unsets.
+changes. If you choose another preset than the input's, its backfilling and placement are that preset's.
+The defaults below are the `easy` preset. Times can be typed as `5400`, `90m` or `1:30:00`; an empty value
+unsets.
 """
 
 

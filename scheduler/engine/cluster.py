@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import tee
 from operator import add, sub
 
 from scheduler.engine.masks import nodes_of, ranges
 from scheduler.engine.pace import Pace
-from scheduler.engine.packing import Placement, Share, pack
+from scheduler.engine.packing import Placement, Share, pack, pack_by_group
 from scheduler.engine.ranges import FreeRanges
 from scheduler.engine.request import Request
 from scheduler.engine.resources import CORES, GPUS, MEMORY, MILLI, Layout, Offer, Shape, Vector
@@ -79,7 +80,7 @@ class ClusterState:
         shape = job.shaped(self.layout)
         if shape not in self._refusals:
             empty = list(self.empty(shape.allowed))
-            self._refusals[shape] = None if pack(self.layout, shape, empty) else self._lack(shape, empty)
+            self._refusals[shape] = None if self._pack(shape, empty) else self._lack(shape, empty)
         return self._refusals[shape]
 
     def empty(self, mask: int) -> Iterator[Offer]:
@@ -107,7 +108,7 @@ class ClusterState:
             ):
                 models = " or ".join(need.tasks.gpu_models) or "any model"
                 return f"no node has the GPU it needs ({models}, {memory(need.tasks.gpu_memory_mb)} or more)"
-        return "its tasks do not fit on the nodes, even when all are empty"
+        return "no way was found to fit its tasks on the nodes, even when all are empty"
 
     def take(self, job: Request, nodes: Iterable[int] | None, placement: Placement | None) -> Holding:
         if placement is None and nodes is None and self.layout.pooled:
@@ -178,7 +179,11 @@ class ClusterState:
     def _place(self, job: Request, nodes: Iterable[int] | None) -> Placement | None:
         shape = job.shaped(self.layout)
         chosen = nodes_of(shape.allowed) if nodes is None else dict.fromkeys(map(self.known, nodes))
-        return pack(self.layout, shape, (self._offer(node) for node in chosen if shape.allowed >> node & 1))
+        return self._pack(shape, (self._offer(node) for node in chosen if shape.allowed >> node & 1))
+
+    def _pack(self, shape: Shape, offers: Iterable[Offer]) -> Placement | None:
+        once, again = tee(offers)
+        return pack(self.layout, shape, once) or pack_by_group(self.layout, shape, again)
 
     def _offer(self, node: int) -> Offer:
         hardware = self.layout.hardware(node)

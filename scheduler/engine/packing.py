@@ -1,6 +1,7 @@
 """Puts a job's tasks on nodes. The engine and the policies differ only in what they offer it."""
 
 from collections.abc import Iterable
+from itertools import islice, permutations
 from operator import sub
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ class Share(NamedTuple):
 
 
 Placement = tuple[Share, ...]
+MOST_ORDERS = 24  # Every order of four groups. This is bin packing, so the search has to stop somewhere.
 
 
 def pack(
@@ -42,6 +44,37 @@ def pack(
             if not any(left):
                 return tuple(shares)
             first, end = (first, start) if downward else (start + nodes, end)
+    return None
+
+
+def pack_by_group(layout: Layout, shape: Shape, offers: Iterable[Offer]) -> Placement | None:
+    """For unlike tasks that one walk leaves over: place a group at a time, in each order of groups."""
+    if len(shape.needs) == 1 or shape.spread == "one-node":
+        return None
+    most = sum(need.tasks.count for need in shape.needs)
+    nodes = [
+        offer._replace(first=n, end=n + 1) for offer in offers for n in range(offer.first, offer.end)[:most]
+    ]
+    for order in islice(permutations(range(len(shape.needs))), MOST_ORDERS):
+        rests = [offer.free for offer in nodes]
+        tasks: list[list[tuple[int, int]]] = [[] for _ in nodes]
+        for index in order:
+            left = [0] * len(order)
+            left[index] = shape.needs[index].tasks.count
+            for at, offer in enumerate(nodes):
+                if left[index] and not (tasks[at] and shape.spread == "one-per-node"):
+                    counts, rest = _fill(layout, shape, left, offer.hardware, rests[at], in_turn=False)
+                    rests[at] = tuple(rest)
+                    tasks[at] += [(shape.needs[index].group, counts[index])] * bool(counts[index])
+                    left[index] -= counts[index]
+            if left[index]:
+                break
+        else:
+            return tuple(
+                Share(offer.first, offer.end, offer.hardware, tuple(map(sub, offer.free, rest)), tuple(held))
+                for offer, rest, held in zip(nodes, rests, tasks, strict=True)
+                if held
+            )
     return None
 
 

@@ -53,6 +53,7 @@ class Backfill:
         self._named_hosts = settings.named_hosts
         self._ask = Ask(cut=settings.suspension != "none")
         self._ask_again = self._ask._replace(again=True)
+        self._sleeps = settings.power_down_after is not None
         self._draws = settings.placement == "draw"
         # If only arrivals happen and they queue last, the jobs ahead of them are still blocked.
         self._incremental = calendar.counts_only and settings.order == "submit" and not self._blocking
@@ -132,10 +133,30 @@ class Backfill:
         calendar = self._calendar
         if job.millicores > calendar.cores.free and not calendar.tries_all:
             return False
-        slot = calendar.soonest(job, self._ask)
+        slot = calendar.soonest(job, self._in_order(job) if self._sleeps and self._blocking else self._ask)
         if slot:
             self._agenda.add(slot)
         return slot is not None
+
+    def _in_order(self, job: Request) -> Ask:
+        """Without backfilling, no job passes one that only waits for its nodes to wake."""
+        key = self._key(job)
+        ahead = (
+            s.start for s in self._agenda.coming if s.job.kind == "best-effort" and self._key(s.job) < key
+        )
+        return self._ask._replace(after=max(ahead, default=0))
+
+    def hasten(self) -> None:
+        """After an end, a job that waits for nodes to wake may take those that have come free."""
+        agenda = self._agenda
+        booked = [s for s in agenda.coming if s.job.kind == "best-effort" and s.job not in self.promised]
+        for old in sorted(booked, key=lambda slot: self._key(slot.job)):
+            if not (old.transfer or old.moving):
+                agenda.drop(old)
+                new = self._calendar.soonest(
+                    old.job, self._in_order(old.job) if self._blocking else self._ask
+                )
+                agenda.add(new if new and new.start < old.start else old)
 
     def _fill(self, first: int) -> None:
         """Start whichever of the other jobs fit."""

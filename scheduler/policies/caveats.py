@@ -1,5 +1,6 @@
 """What a run's inputs ask for that will have no effect, so that nothing is ignored in silence."""
 
+from scheduler.energy.prices import rates
 from scheduler.model import rules
 from scheduler.model.scenario import Scenario
 from scheduler.model.settings import Settings
@@ -24,6 +25,21 @@ def caveats(scenario: Scenario, built_in: bool) -> list[str]:
         notes.append(
             f"The site gives no speed for {_some(unknown)}, so phases measured there are not scaled."
         )
+    speeds = {processor.speed for node in nodes for processor in node.processors}
+    if speeds == {1} and (measured := max((job.reference_speed or 0 for job in jobs), default=0)) > 1:
+        notes.append(
+            f"Run times were measured at speed {measured:g} and the site's processors have speed 1, so jobs "
+            f"last {measured:g} times as long. Give the site its speeds if that is not meant."
+        )
+    if (tariff := scenario.tariff) and not tariff.period_s and jobs:
+        found = rates(scenario, "cost") or rates(scenario, "co2")
+        first, last = min(job.submit_s for job in jobs), max(job.submit_s + job.work_s for job in jobs)
+        if found and first + found.offset_s < tariff.rates[0].time_s:
+            notes.append("The workload starts before the tariff does; its first rate is used until then.")
+        if found and len(tariff.rates) > 1:
+            step = tariff.rates[-1].time_s - tariff.rates[-2].time_s
+            if last + found.offset_s > tariff.rates[-1].time_s + step:
+                notes.append("The workload goes on after the tariff ends; its last rate is used from then.")
     hosts = {host for job in jobs for host in job.hosts}
     if missing := sorted(host for host in hosts if not inventory.named(host)):
         notes.append(f"Jobs name hosts that the site does not have: {_some(missing)}.")

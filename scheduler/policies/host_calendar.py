@@ -64,14 +64,11 @@ class HostCalendar(Calendar):
                     return None
         search = self._search(job, ask)
         tiers = dict.fromkeys(search.awake)
-        if self.now < search.arrival < NEVER:
-            # Its own hosts may come free before a move could be made.
-            ends = holdings.ends if search.home else []
-            for time in (
-                *ends[bisect_right(ends, self.now) : bisect_left(ends, search.arrival)],
-                search.arrival,
-            ):
-                tiers[time, ready_by(search.awake, time)] = None
+        arrivals = [search.arrival] if self.now < search.arrival < NEVER else []
+        # Nodes that are on, or its own hosts, may come free before others could wake or a move be made.
+        ends, lead = holdings.ends, max([search.awake[-1][0], *(arrivals if search.home else ())])
+        for time in (*ends[bisect_right(ends, self.now) : bisect_left(ends, lead)], *arrivals):
+            tiers[time, ready_by(search.awake, time)] = None
         for time, nodes in sorted(tiers):
             if slot := self._fitter.at(search, max(time, ask.after), nodes):
                 return slot

@@ -51,14 +51,17 @@ class Obstacles:
             nodes &= ~closed
             if not siting.place(job, nodes, now, now + TICK, orders.first):
                 return cause, now
-        return self._in_the_way(slot, nodes, min(end, own.start) if own else end)
+        return self._in_the_way(slot, nodes, own)
 
-    def _in_the_way(self, slot: Slot, nodes: int, end: float) -> tuple[str, float]:
+    def _in_the_way(self, slot: Slot, nodes: int, own: Slot | None) -> tuple[str, float]:
         """For a job that has room as it starts."""
         holdings, job, now, placement = self._holdings, slot.job, slot.start, slot.placement or ()
+        end = min(slot.end, own.start) if own else slot.end
         time = holdings.counts_last(job, now, end)
         if cap := holdings.cap:
-            capped = cap.profile.lasts(cap.microwatts(job, placement, slot.pstate), now, time)
+            thrifty = self._siting.place(job, nodes, now, now + TICK, self._siting.thrifty) or placement
+            least = min(cap.microwatts(job, where, slot.pstate) for where in (placement, thrifty))
+            capped = cap.profile.lasts(least, now, time)
             if capped == now:
                 return "cap", now
             time = capped
@@ -67,7 +70,8 @@ class Obstacles:
         if time < end:
             return "delay", time
         if self._sleep and not self._siting.place(job, nodes & self._sleep.on, now, end, orders.first):
-            return "boot", now
+            # Its slot may be on nodes that are on, and come free sooner than others could wake.
+            return "slot" if own and not own.nodes & ~self._sleep.on else "boot", now
         for kept in self._calendar.protected:
             if kept.start < end and kept.job is not job:
                 return "delay", kept.start
@@ -101,7 +105,7 @@ class Obstacles:
             by_chance = self._settings.placement in ("random", "draw")
             self._refusals[key] = None
             if not siting.alone(job, orders.first if by_chance else tried[0], nodes):
-                self._refusals[key] = "its tasks do not fit on its cluster's nodes, even when all are empty"
+                self._refusals[key] = "no way was found to fit its tasks in a cluster, even an empty one"
             elif cap:
                 found = filter(None, (siting.alone(job, order, nodes) for order in tried[by_chance:]))
                 least = min(

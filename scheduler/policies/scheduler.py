@@ -128,6 +128,8 @@ class Scheduler(Policy):
                 self._replan()
 
     def _replan(self) -> None:
+        if self._sleep:
+            self._backfill.hasten()
         if self._backfill.promised:
             self._backfill.replan()
         if self._admission.has_deadlines:

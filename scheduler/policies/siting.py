@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.masks import nodes_of
-from scheduler.engine.packing import Placement, pack
+from scheduler.engine.packing import Placement, pack, pack_by_group
 from scheduler.engine.request import Request
 from scheduler.engine.resources import CORES, GPUS, MILLI, Shape
 from scheduler.model.settings import Settings
@@ -45,6 +45,7 @@ class Siting:
         self.order = orders.by_name(settings, self.layout, self._dice)
         self.thrifty = orders.ranked(self.layout, orders.watts_per_work)
         self._largest = max(span.node.cores for span in self.layout.inventory.spans) * MILLI
+        self._awkward: set[Shape] = set()
         self._on_one_node: dict[Shape, Shape] = {}
 
     def book(self, slot: Slot) -> None:
@@ -93,10 +94,15 @@ class Siting:
         )
         in_turn = order is orders.greedy
         found = pack(self.layout, shape, order(question), in_turn=in_turn, downward=order is orders.last)
-        if found is None and len(shape.needs) > 1 and order is not orders.first and not in_turn:
-            # Unlike tasks can fit in one order and not in another; admission has tried this one.
-            found = pack(self.layout, shape, orders.first(question))
-        return found
+        if found or len(shape.needs) == 1:
+            return found
+        # Unlike tasks can fit in one order and not in another. Haizea's gives way only if it never works.
+        if hosts is not self.hosts:
+            self._awkward.add(shape)
+        if in_turn and shape not in self._awkward:
+            return None
+        offers = list(orders.first(question))
+        return pack(self.layout, shape, offers) or pack_by_group(self.layout, shape, offers)
 
     def _presences(self) -> list[Presence]:
         presences = [(slot.start, slot.end, slot.nodes) for slot in self.slots]

@@ -86,3 +86,7 @@ def test_a_failed_parent_skips_all_its_descendants():
 def test_a_cycle_is_an_error_that_names_it():
     with pytest.raises(InputError, match=r"cycle: (a -> b -> a|b -> a -> b)"):
         Workload((job("a", after=after("b")), job("b", after=after("a"))))
+
+
+def test_a_reference_speed_on_a_site_without_speeds_is_noted():
+    assert any("2000 times as long" in note for note in run([job(1, reference_speed=2000)], 1).notes)

@@ -188,3 +188,32 @@ def test_a_bad_task_is_refused_with_its_file_and_line(bad, cause):
     error = refusal({"good.xml": qcg(task(), app="b"), "bad.xml": qcg(task(), bad)})
     assert (error.file, error.line) == ("bad.xml", 3)
     assert cause in error.cause
+
+
+def test_an_swf_with_rows_for_only_some_tasks_is_refused():
+    files = {
+        "1.xml": qcg(task("1"), app="1"),
+        "2.xml": qcg(task("2"), app="2"),
+        "w.swf": row(1) + row(2, run=0),
+    }
+    assert "no row with a run time for task 2" in str(refusal(files))
+
+
+def test_a_narrower_task_stretches_its_rows_limit_with_its_run_time():
+    files = {"1.xml": qcg(task("1", limit="", cpucount=1), app="1"), "w.swf": row(1, allocated=4, limit=150)}
+    [job] = read(sources(files))[0].model.jobs
+    assert (job.run_s, job.limit_s) == (400, 600)
+
+
+def test_a_map_does_not_spread_the_processes_that_have_none():
+    mapped = "<processes><processesMap><processesPerNode>1</processesPerNode></processesMap></processes>"
+    counted = "<processes><processesCount><value>3</value></processesCount></processes>"
+    imported = one(qcg(task("t", f"<requirements><topology>{mapped}{counted}</topology></requirements>")))
+    assert imported.model.jobs[0].spread == "any"
+    assert any("may share a node" in note for note in imported.notes)
+
+
+def test_an_excluded_hostname_is_refused():
+    host = '<hostParameter name="hostname"><stringValue value="n1" exclude="true"/></hostParameter>'
+    wanted = f"<resourceRequirements><computingResource>{host}</computingResource></resourceRequirements>"
+    assert "excluding a hostname" in str(refusal(qcg(task("t", f"<requirements>{wanted}</requirements>"))))

@@ -129,3 +129,10 @@ def test_each_cluster_runs_the_plugin_that_the_site_names():
 def test_an_unknown_plugin_is_an_error_that_lists_the_known_ones():
     with pytest.raises(InputError, match=r"'MyPlugin'.*dcworms-lcfs.*FCFSBF_Local"):
         run([job(1)], two_clusters("random", ("MyPlugin", "")), policy=None)
+
+
+@pytest.mark.parametrize("placement", ["first", "last", "greedy", "random"])
+def test_unlike_tasks_find_the_one_way_in_which_they_fit(placement):
+    tasks = (Tasks(cores=4), Tasks(gpus=1))
+    result = run([job(1, tasks=tasks)], Site((node(gpus=(Gpu(),)), node())), placement=placement)
+    assert sorted(result.schedule.placements.select("first_node", "group").rows()) == [(0, 1), (1, 0)]

@@ -104,3 +104,21 @@ def test_flexible_jobs_move_to_cheaper_or_cleaner_hours():
 def test_shifting_needs_a_tariff():
     with pytest.raises(InputError, match="needs a tariff"):
         run([job(1)], 1, shift="cost", price=0.2)
+
+
+@pytest.mark.parametrize("policy", ["fcfs", "easy", "conservative", "haizea"])
+@pytest.mark.parametrize("limit", [110, 400, 9000])
+def test_a_node_that_comes_free_is_taken_if_that_is_sooner_than_a_boot(policy, limit):
+    result = run([job(1, 0, 110, limit=limit), job(2, 100)], server(2, up=600), policy, power_down_after=0)
+    assert starts(result) == [0, 110]
+
+
+def test_without_backfilling_nobody_passes_a_job_that_waits_for_a_boot():
+    jobs = [job(1, 0, 110), job(2, 100, width=2), job(3, 101, 10)]
+    assert starts(run(jobs, server(2, up=600), "fcfs", power_down_after=0)) == [0, 700, 800]
+
+
+def test_a_tariff_that_does_not_cover_the_workload_is_noted():
+    short = Tariff((Rate(0, 1), Rate(50, 2)))
+    assert not any("tariff" in note for note in run([job(1)], 1, tariff=short).notes)
+    assert any("after the tariff ends" in note for note in run([job(1, 9)], 1, tariff=short).notes)

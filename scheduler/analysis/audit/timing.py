@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from scheduler.analysis.audit.evidence import Evidence
-from scheduler.energy.ranges import Floats, floats
+from scheduler.energy.ranges import Floats
+from scheduler.model.site import ON
 
 
 def not_early(case: Evidence) -> Iterator[str]:
@@ -28,9 +30,19 @@ def promises(case: Evidence) -> Iterator[str]:
     yield from case.blame_jobs(case.last_run_end > asked.deadline_s + case.tick, "misses its deadline")
     if asked.immediate.any():
         now = np.fmax(np.fmax(asked.submit_s, asked.numbers("earliest_s")), _released(case))
-        # "Now" is once its nodes are awake and its image is there, which another job's transfer may bring.
-        arrivals, wakings = case.end[case.kind("transfer")], floats(case.schedule.node_states["end_s"])
+        # "Now" is once its nodes could be awake and its image could be there.
         for row in np.flatnonzero(asked.immediate & (start > now + case.tick)):
-            excuses = np.append(wakings, arrivals) if case.jobs[row].image else wakings
-            if not case.same(excuses, start[row]).any():
+            sent = case.jobs[row].image and case.settings.transfer != "none"
+            if not sent and start[row] > _awake_by(case, now[row]) + case.tick:
                 yield f"job {case.jobs[row].id} is immediate, and waits"
+
+
+def _awake_by(case: Evidence, now: float) -> float:
+    """When all the nodes that are not on at that time could be."""
+    latest = now
+    rows = case.schedule.node_states.filter(pl.col("start_s") <= now + case.tick, pl.col("end_s") >= now)
+    for node, _, end, state, target in rows.iter_rows():
+        spec = case.scenario.inventory.span_of(node).node
+        waking = 0 if target == ON else spec.transition(target or state, ON).duration_s
+        latest = max(latest, (end if target else now) + waking)
+    return latest

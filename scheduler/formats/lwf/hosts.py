@@ -8,6 +8,7 @@ from scheduler.formats.lwf.elements import UNLIMITED, NodeSet, node_set, node_se
 from scheduler.formats.markup import At, Element, child, take
 from scheduler.formats.report import Report
 from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_GPUS_A_NODE, within
 from scheduler.model.site import Gpu, Node, Processor, Site
 from scheduler.model.workload import Job
 
@@ -29,6 +30,7 @@ def host(hosts: NodeSet) -> Node:
     cpu, gpus = hosts.amounts.get("CPU", 0), hosts.amounts.get("GPU", 0)
     if cpu % 100 or not cpu:
         raise InputError(f"a host has {cpu:g} CPU; it needs whole cores, with 100 for each")
+    within("a host's number of GPUs", gpus, 0, MAX_GPUS_A_NODE)
     if gpus % 1:
         raise InputError(f"a host has {gpus:g} GPUs; it needs whole ones")
     return Node(

@@ -66,7 +66,8 @@ def _log(tasks: list[Task], batch: Batch) -> Workload | None:
             force_setattr(log, "name", document.stem)
             return log
         remark = f"{base_name(document.name)} has no row with a run time for task {missing[0].id}"
-        if not all(task.timed for task in tasks):
+        # Side by side, the tasks that do have rows would run twice.
+        if len(missing) < len(tasks) or not all(task.timed for task in tasks):
             faults.append(InputError(remark, file=missing[0].document.name, line=missing[0].line))
         batch.report.note(f"{remark}, so it was not joined")
     if faults:
@@ -101,6 +102,8 @@ def _job(task: Task, row: Job | None, epoch_s: float | None, ids: set[str], repo
                 "Where a task is not as wide as its SWF row, its run time keeps the row's work", task.line
             )
         run_s: float | None = row.work_s * row.cores / cores if cores != row.cores else row.work_s
+        if row.limit_s and cores < row.cores:
+            row = replace(row, limit_s=row.limit_s * row.cores / cores)
     else:
         if "arrival" not in own:
             report.note(

@@ -54,11 +54,16 @@ def read_request(task: Element, job: Element, report: Report) -> Request:
     if topology is None:
         return request
     hosts = []
+    mapped = [processes.find("processesMap") is not None for processes in topology.iterchildren("processes")]
+    if mapped and all(mapped):
+        request.spread = "one-per-node"
+    elif any(mapped):
+        report.note("Beside processes without a map, a map's entries may share a node", line_of(topology))
     for processes in topology.iterchildren("processes"):
         with At(processes):
             own = _amounts(processes, task, job, report)
             hosts.append(_hosts(processes) or own.hosts or request.hosts)
-            request.groups += _groups(processes, own, request, report)
+            request.groups += _groups(processes, own, report)
     if not request.groups:
         return request
     if len(set(hosts)) > 1:
@@ -72,7 +77,7 @@ def read_request(task: Element, job: Element, report: Report) -> Request:
     return request
 
 
-def _groups(processes: Element, own: Request, request: Request, report: Report) -> list[Tasks]:
+def _groups(processes: Element, own: Request, report: Report) -> list[Tasks]:
     """The amounts are those of one process. A map makes one task of the processes of each node."""
     cores = own.cpus or 1
     count, layout = pop(processes, "processesCount"), pop(processes, "processesMap")
@@ -81,7 +86,6 @@ def _groups(processes: Element, own: Request, request: Request, report: Report) 
             1 if count is None else _count(smallest(count, "processesCount", report, 1), "processesCount")
         )
         return [Tasks(copies, cores, own.memory_mb, own.gpus)]
-    request.spread = "one-per-node"
     slots = number(take(layout, "slotsPerNode", "0"), "slotsPerNode")
     groups: list[Tasks] = []
     for node in layout.iterchildren("processesPerNode"):
@@ -118,6 +122,8 @@ def _amounts(owner: Element, task: Element, job: Element, report: Report) -> Req
             raise fault(parameter, f"{name} is given twice")
         seen.add(name)
         if name == "hostname":
+            if any(part.get("exclude", "").strip().lower() in ("true", "1") for part in parameter):
+                raise fault(parameter, "excluding a hostname is not simulated; list the hosts to use")
             request.hosts = tuple(filter(None, (part.get("value") or text_of(part) for part in parameter)))
         elif name == "cpucount":
             request.cpus = smallest(parameter, name, report, 1)

@@ -98,7 +98,7 @@ def _rows(rows: Iterable[str], header: Header, report: Report) -> tuple[list[Job
                 submit,
                 tasks,
                 run * factor,
-                limit if limit > 0 else None,
+                (limit * factor if factor > 1 else limit) if limit > 0 else None,
                 "" if f[11] == "-1" else intern(f[11]),
                 "" if f[14] == "-1" else intern(f[14]),
                 reference_speed=speed,
