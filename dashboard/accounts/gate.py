@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from dashboard.accounts.models import Member, Project, Role, User, link_is_live
+from dashboard.accounts.models import TOKEN_LENGTH, Member, Project, Role, User, link_is_live
 from dashboard.accounts.owned import Deletable, Maker, Owned
 from dashboard.api.models import Token
 from dashboard.editor.models import Draft
@@ -151,8 +151,9 @@ def runs(request: HttpRequest) -> QuerySet[Run]:
 
 def viewable_run(request: HttpRequest, key: str) -> Run:
     """`key` is a run's id, for its project's members, or a share token, for anyone."""
-    shared = _kept_runs().filter(link_is_live(), token=key.replace("\0", "")).first()
-    return shared or _one(request, _kept_runs(), key)
+    if len(key) != TOKEN_LENGTH:
+        return _one(request, _kept_runs(), key)
+    return get_object_or_404(_kept_runs(), link_is_live(), token=key.replace("\0", ""))
 
 
 def editable_run(request: HttpRequest, key: str) -> Run:
@@ -171,6 +172,8 @@ def studies(request: HttpRequest) -> QuerySet[Study]:
 
 
 def shared_study(key: str) -> Study | None:
+    if len(key) != TOKEN_LENGTH:
+        return None
     return Study.objects.filter(link_is_live(), token=key.replace("\0", "")).first()
 
 

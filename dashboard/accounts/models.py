@@ -13,6 +13,7 @@ from dashboard.accounts.owned import Deletable
 from dashboard.library.models import NAME_LENGTH
 
 NOTES_LENGTH = 10_000
+TOKEN_LENGTH = 32  # Of a share link's token, which no id has.
 
 
 class User(AbstractUser):
@@ -78,7 +79,7 @@ class Shareable(Deletable):
 
     name = models.CharField(max_length=NAME_LENGTH)
     notes = models.TextField(blank=True)
-    token = models.CharField(max_length=32, unique=True, null=True, blank=True)
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, null=True, blank=True)
     token_expires_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -98,7 +99,7 @@ class Shareable(Deletable):
     def share(self) -> str:
         """The link's path. It stays the same until it is revoked or expires."""
         without_link = type(self)._default_manager.filter(pk=self.pk).exclude(link_is_live())
-        without_link.update(token=secrets.token_urlsafe(24), token_expires_at=None)
+        without_link.update(token=secrets.token_urlsafe(TOKEN_LENGTH * 3 // 4), token_expires_at=None)
         self.refresh_from_db(fields=["token", "token_expires_at"])
         return str(self.share_path)
 

@@ -56,6 +56,7 @@ def _page(request: HttpRequest, form: Invite, **more: Any) -> HttpResponse:
         "project": me.project,
         "owns": me.role == Role.OWNER,
         "people": me.project.members.select_related("user"),
+        "owners": me.project.members.filter(role=Role.OWNER).count(),
         "roles": Role.choices,
         "invitations": _open_invitations().filter(inviter__project=me.project),
         "form": form,

@@ -17,7 +17,7 @@ from dashboard.accounts.owned import Maker
 from dashboard.library import store
 from dashboard.library.columns import Question
 from dashboard.library.models import Upload
-from dashboard.library.parcels import Delivery, Parcel
+from dashboard.library.parcels import Delivery, Parcel, storable
 from dashboard.runs.children import Child, pool
 from dashboard.runs.protocol import Broke, Died, Progress, Read, Refused, Reply, Unclear
 from scheduler.formats import Source
@@ -35,7 +35,7 @@ def submit(maker: Maker, delivery: Delivery) -> Upload:
         **maker._asdict(),
         file_names=[source.name for source in delivery.sources],
         size_bytes=sum(len(source.data) for source in delivery.sources),
-        columns=list(delivery.columns),
+        columns=list(map(storable, delivery.columns)),
         pseudonyms=delivery.pseudonyms,
     )
     quotas.check(maker.owner, size_bytes=upload.size_bytes)
@@ -68,7 +68,7 @@ def read_next() -> None:
             raise InputError(f"Reading it was interrupted {MOST_ATTEMPTS} times.")
         _read(upload)
     except InputError as error:
-        _end(upload, error=str(error).replace("\0", ""))
+        _end(upload, error=storable(str(error)))
     except OSError as error:
         log.exception("Upload %s failed", upload.pk)
         _end(upload, error=f"The server could not read or write the files: {error.strerror}.")
@@ -97,7 +97,7 @@ def _read(upload: Upload) -> None:
             _store(upload, parcels)
         case Unclear(message, file, table, guessed):
             question = Question.about(file, table, guessed, upload.columns)
-            _end(upload, error=message, question=msgspec.json.encode(question).decode())
+            _end(upload, error=storable(message), question=msgspec.json.encode(question).decode())
         case Refused(message):
             raise InputError(message)
         case Broke(message, details):

@@ -11,6 +11,11 @@ from scheduler.formats.sheet.mapping import Mapping
 MODEL_FILE = "model.json"
 
 
+def storable(text: str) -> str:
+    """PostgreSQL stores no NUL."""
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
 class Parcel(NamedTuple):
     """One version, ready to store."""
 
@@ -23,7 +28,11 @@ class Parcel(NamedTuple):
     def of(cls, imported: Imported) -> "Parcel":
         files = {f"source-{index}": source.data for index, source in enumerate(imported.sources)}
         files[MODEL_FILE] = json_format.dumps(imported.model)
-        return cls(imported.facts(), [source.name for source in imported.sources], digest(imported), files)
+        facts = imported.facts() | {
+            "name": storable(imported.name),
+            "notes": list(map(storable, imported.notes)),
+        }
+        return cls(facts, [storable(source.name) for source in imported.sources], digest(imported), files)
 
     @property
     def size_bytes(self) -> int:

@@ -28,7 +28,7 @@ def add(maker: Maker, parcels: Sequence[Parcel]) -> list[Version]:
 def shelve(maker: Maker, versions: Sequence[Version]) -> None:
     for version in versions:
         kind = version.facts["kind"]
-        name = version.facts["name"].replace("\0", "")[:NAME_LENGTH] or f"Unnamed {kind}"
+        name = version.facts["name"][:NAME_LENGTH] or f"Unnamed {kind}"
         version.item = Item.objects.create(**maker._asdict(), kind=kind, name=name)
         version.save()
 

@@ -50,7 +50,9 @@ def plan(base: Run, axes: Mapping[str, Sequence[Any]]) -> list[Planned]:
         raise InputError(f"that makes {total:,} runs, and a sweep may have {most:,}", field="axes")
     planned = [_planned(base, dict(zip(axes, each, strict=True))) for each in product(*axes.values())]
     # 90m and 5400 are one value.
-    return list({json.dumps(point.values): point for point in planned}.values())
+    planned = list({json.dumps(point.values): point for point in planned}.values())
+    quotas.check(base.owner, runs=sum(not point.reused for point in planned))
+    return planned
 
 
 def _planned(base: Run, changes: dict[str, Any]) -> Planned:
@@ -89,7 +91,6 @@ def _add(study: Study, planned: Sequence[Planned], first: int = 0) -> None:
 def create(base: Run, axes: Mapping[str, Sequence[Any]], name: str = "") -> Study:
     """`base`, saved or not, gives the owner and all that the axes (`policy` or settings) leave alone."""
     planned = plan(base, axes)
-    quotas.check(base.owner, runs=sum(not point.reused for point in planned))
     titles = Axes(list(axes), [point.run for point in planned]).titles
     name = name or f"{base.workload.item.name[:80]}: {' × '.join(titles.values())}"
     study = Study.objects.create(

@@ -12,6 +12,8 @@ from scheduler.formats.limits import MAX_DEPTH
 from scheduler.formats.values import number, quoted, spelled, whole
 from scheduler.model.errors import InputError
 
+_TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
+
 Element = etree._Element
 _LAST_EXACT_LINE = 65_535
 _UNWRITABLE = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -53,7 +55,7 @@ def stream(data: bytes, vocabulary: Vocabulary) -> Iterator[Element]:
                     own = "".join(tag(element).partition("}")[:2]) if "}" in tag(element) else ""
                 depth += 1
                 if depth > MAX_DEPTH:
-                    raise fault(element, f"elements are nested more than {MAX_DEPTH} deep")
+                    raise fault(element, _TOO_DEEP)
                 continue
             depth -= 1
             if element.tag not in known:
@@ -67,6 +69,8 @@ def stream(data: bytes, vocabulary: Vocabulary) -> Iterator[Element]:
         if not depth and b"<!DOCTYPE" in data:
             raise _doctype(data) from None
         first = next(iter(events.error_log.filter_from_errors()), None)
+        if "Excessive depth" in error.msg:  # The parser reads ahead of us, and met its own limit first.
+            raise InputError(_TOO_DEEP, line=error.lineno or 1) from None
         cause = re.sub(r",? line \d+, column \d+.*", "", first.message if first else error.msg, flags=re.S)
         raise InputError(
             f"the XML is broken: {cause.strip()}", line=(first.line if first else error.lineno) or 1

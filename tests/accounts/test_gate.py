@@ -18,7 +18,7 @@ from dashboard.api.models import Token, issue
 from dashboard.library.models import Upload
 from dashboard.runs.models import Run
 from dashboard.telemetry.models import GpuType
-from tests.dashboard_actions import THREE_JOBS, ask, html, run_of, stored, words, work
+from tests.dashboard_actions import SITE, THREE_JOBS, ask, html, run_of, stored, words, work
 from tests.studies.actions import study_of, sweep, work_off
 from tests.telemetry.logs import synthetic
 
@@ -118,7 +118,8 @@ def item(web):
 
 @pytest.fixture
 def run(web, item):
-    return work(run_of(ask(web, item, name="Private study")))
+    site = stored(web, "site.json", SITE.replace('"count": 8', '"count": 8, "gpus": [{"count": 1}]'))
+    return work(run_of(ask(web, item, site=site.latest.pk, name="Private study")))
 
 
 @pytest.fixture
@@ -153,7 +154,7 @@ def filled(route, subject, things, who):
     address = re.sub("<.*?>", "nothing", re.sub("<key>|<id>", key, route))
     if subject == "project" and "<key>" not in route:
         return f"{address}?project={key}&from={things.run.pk}&of={things.item.latest.pk}"
-    return f"{address}?job=1"
+    return f"{address}?job=1&interval=1m"
 
 
 def answers(visitor, user, method, address, things):

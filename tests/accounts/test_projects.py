@@ -94,14 +94,14 @@ def test_what_an_editor_starts_from_a_colleagues_run_is_the_editors(web, colleag
 
 
 def test_projects_are_kept_apart_and_a_page_brings_its_project_along(web):
-    first = work(run_of(ask(web, stored(web, "first.swf"))))
+    first = work(run_of(ask(web, stored(web, "alpha.swf"))))
     web.post("/projects/new", {"name": "Teaching"}, follow=True, headers=AS_A_PAGE)
-    second = work(run_of(ask(web, stored(web, "second.swf"))))
+    second = work(run_of(ask(web, stored(web, "omega.swf"))))
     assert second.project.name == "Teaching"
-    assert "first" not in words(web.get("/runs/"))
+    assert "alpha" not in words(web.get("/runs/"))
     assert "runs of one project" in words(web.get(compare(web, first, second).url))
     web.get(first.get_absolute_url(), headers=AS_A_PAGE)
-    assert "second" not in words(web.get("/workloads/")).replace("seconds", "")
+    assert "omega" not in words(web.get("/workloads/"))
     # A form that another tab still shows goes to the project that it was shown in.
     assert run_of(ask(web, second.workload.item)).project == second.project
 

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from bs4 import BeautifulSoup
 
@@ -32,6 +32,20 @@ def body(response):
     return response.getvalue().decode()
 
 
+def raw(part, place=""):
+    """Where in a figure the text stands as it was typed."""
+    if isinstance(part, dict):
+        for key, value in part.items():
+            # This carries a job's id to the click handler, and is drawn only if a template asks for it.
+            if key != "customdata" or "customdata" in part.get("hovertemplate", ""):
+                yield from raw(value, f"{place}.{key}")
+    elif isinstance(part, list):
+        for value in part:
+            yield from raw(value, place)
+    elif "<b id=evil>" in str(part):
+        yield place
+
+
 def test_markup_and_formulas_stay_text_everywhere(web, maker):
     workload = stored(web, "jobs.json", json.dumps({"rackcast": 1, "workload": WORKLOAD}))
     site = stored(web, "site.json", json.dumps({"rackcast": 1, "site": SITE}))
@@ -50,7 +64,7 @@ def test_markup_and_formulas_stay_text_everywhere(web, maker):
 
     pages = ["/", "/runs/", "/runs/new", "/studies/", "/studies/new", "/workloads/", "/sites/", "/tokens/"]
     pages += ["/links/", "/bin/", "/account/", "/accounts/", project, f"{own}table", f"{own}events"]
-    pages += [f"{own}job?job=0", run.share(), study.share()]
+    pages += [f"{own}job?job={quote(TEXT)}0", run.share(), study.share()]
     pages += [thing.get_absolute_url() for thing in (workload, site, run, study)]
     pages += [web.post(f"{item.get_absolute_url()}edit").url for item in (workload, site)]
     reports = [f"{thing.get_absolute_url()}report.html" for thing in (run, study)]
@@ -65,7 +79,7 @@ def test_markup_and_formulas_stay_text_everywhere(web, maker):
 
     # Plotly draws a subset of HTML, in labels and in what shows on hovering.
     for name in figures(run.result()):
-        assert "<b id=evil>" not in body(web.get(f"{own}figures/{name}")), name
+        assert list(raw(web.get(f"{own}figures/{name}").json())) == [], name
 
     tables = [f"{own}{name}" for name in (*NAMES, "gpu-metrics.csv", "gpu-jobs.csv", "gpu-users.csv")]
     tables += [

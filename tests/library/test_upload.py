@@ -91,3 +91,8 @@ def test_markup_in_a_name_stays_text(web):
         page = html(web.get(address))
         assert "<em>Lab</em>" in page.text
         assert not page.select("em")
+
+
+def test_a_nul_in_a_heading_reaches_no_database(web):
+    upload(web, {"a.csv": "job_id,submit_s,run_s,co\0lour\n1,0,5,x\n"})
+    assert "co\ufffdlour" in " ".join(Item.objects.get().latest.facts["notes"])
