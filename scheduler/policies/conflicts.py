@@ -49,7 +49,8 @@ def check(scenario: Scenario, settings: Settings) -> None:
     for clash, field, cause in conflicts:
         if clash:
             raise InputError(cause, field=field)
-    if settings.overrun == "allow" and (suspends or any(job.kind != "best-effort" for job in jobs)):
+    promises = suspends or settings.standing_reservations or any(job.kind != "best-effort" for job in jobs)
+    if settings.overrun == "allow" and promises:
         for job in jobs:
             if job.limit_s is not None and job.work_s > job.limit_s:
                 raise InputError(

@@ -69,13 +69,15 @@ class Obstacles:
             time = self._siting.hosts.lasts(placement, slot.nodes, now, end)
         if time < end:
             return "delay", time
-        if self._sleep and not self._siting.place(job, nodes & self._sleep.on, now, end, orders.first):
+        sent = holdings.repository and job.image
+        asleep = self._sleep and not self._siting.place(job, nodes & self._sleep.on, now, end, orders.first)
+        if self._sleep and asleep and (own or not sent):
             # Its slot may be on nodes that are on, and come free sooner than others could wake.
             return "slot" if own and not own.nodes & ~self._sleep.on else "boot", now
         for kept in self._calendar.protected:
             if kept.start < end and kept.job is not job:
                 return "delay", kept.start
-        if holdings.repository and job.image:
+        if sent:
             return "image", now
         return "draw" if self._settings.placement == "draw" else "slot", now
 

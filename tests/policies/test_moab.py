@@ -212,3 +212,8 @@ def test_a_gpu_power_cap_slows_the_time_for_which_the_gpu_is_busy():
 def test_settings_that_cannot_work_are_refused_with_the_reason(settings, message):
     with pytest.raises(InputError, match=message):
         run([job(1)], HOT, **settings)
+
+
+def test_an_overrun_into_a_standing_reservation_is_refused():
+    with pytest.raises(InputError, match="job 1 runs past its limit"):
+        run([job(1, limit=50)], 1, overrun="allow", standing_reservations="0 00:01-00:02")
