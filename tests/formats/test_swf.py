@@ -74,7 +74,7 @@ CLEAN = "; Computer: Zürich's big machine\n" + row(1, 5) + row(2, 3)
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("latin-1"),
         "Jobs of March\n" + CLEAN,
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_a_file_saved_another_way_gives_the_same_jobs(saved):
