@@ -22,6 +22,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="Run only the tests that use a database, on a new PostgreSQL.",
     )
+    parser.addoption("--without-server", action="store_true", help="Leave out the shared server's tests.")
 
 
 def pytest_configure(config):
@@ -45,6 +46,8 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
+    if config.getoption("without_server"):
+        items[:] = [item for item in items if "server" not in item.fixturenames]
     if config.getoption("postgresql"):
         used = {"db", "transactional_db", "server"}
         items[:] = [

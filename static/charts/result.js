@@ -28,4 +28,6 @@ onChange(() => {
   }
 });
 
-change({});
+// What was chosen before this script came counts too.
+const chosen = (control) => (control.type === "radio" ? control.checked && !control.defaultChecked : control.value);
+change(Object.fromEntries(controls.filter((control) => chosen(control) && !read(control.name)).map(({ name, value }) => [name, value])));

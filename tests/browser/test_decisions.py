@@ -89,10 +89,12 @@ def test_sweep_share_and_open_the_file_with_no_server(result, new_page, offline,
     assert faults(page) == []
     page.get_by_role("button", name="Start the sweep").click()
     page.get_by_role("heading", name="12 options").wait_for(timeout=90_000)
+    page.wait_for_load_state()
     page.get_by_role("button", name="Edit the title and notes").click()
     page.get_by_role("textbox", name="Notes").fill(NOTES)
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator(".own-notes")).to_have_text(NOTES)
+    page.wait_for_load_state()
     page.get_by_role("button", name="Share").click()
 
     guest = new_page(color_scheme="dark", viewport={"width": 400, "height": 900})

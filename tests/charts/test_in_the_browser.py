@@ -87,7 +87,7 @@ def test_the_table_sorts_filters_and_pages_by_keyboard(page):
     expect(rows).to_have_text(["1", "10", "20"])
     page.get_by_role("button", name="Submitted").press("Enter")
     expect(rows).to_have_text(["20", "10", "1"])
-    page.get_by_role("button", name="10", exact=True).press("Enter")
+    page.locator("#job-table").get_by_role("button", name="10", exact=True).press("Enter")
     expect(page.locator("#job-panel")).to_be_focused()
 
 

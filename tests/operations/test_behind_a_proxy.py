@@ -12,7 +12,8 @@ from tests.visitor import Visitor
 ROOT = Path(__file__).parents[2]
 
 
-def test_djangos_deployment_check_is_clean(tmp_path, postgresql, redis_server):
+def test_djangos_deployment_check_is_clean(tmp_path, postgresql, redis_server, monkeypatch):
+    monkeypatch.delenv("DJANGO_ALLOW_ASYNC_UNSAFE", raising=False)  # The browser fixture sets it.
     variables = {
         "RACKCAST_DATA_DIR": str(tmp_path),
         "RACKCAST_PUBLIC_URL": "https://rackcast.example.org",

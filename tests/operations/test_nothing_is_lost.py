@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import ExitStack, closing, suppress
 
 import psutil
+import pytest
 import redis
 
 from tests.processes import Server, Worker, wait_for
@@ -57,6 +58,7 @@ def check_each_ended_once_and_right(server, visitor, runs):
     assert sorted(run for run, _ in stored) == sorted(runs)
 
 
+@pytest.mark.slow
 def test_with_killed_workers_an_emptied_redis_and_doubled_messages(tmp_path, postgresql, redis_server):
     variables = {"RACKCAST_DATABASE_URL": postgresql.new_database(), "RACKCAST_REDIS_URL": redis_server.url}
     with ExitStack() as stack:
@@ -86,6 +88,7 @@ def test_with_killed_workers_an_emptied_redis_and_doubled_messages(tmp_path, pos
     assert not (server.data / "queue.sqlite3").exists()
 
 
+@pytest.mark.slow
 def test_with_the_whole_server_killed_and_doubled_messages(tmp_path):
     with Server(tmp_path, "--no-worker") as server:
         visitor = Visitor(server)
