@@ -29,5 +29,9 @@ onChange(() => {
 });
 
 // What was chosen before this script came counts too.
-const chosen = (control) => (control.type === "radio" ? control.checked && !control.defaultChecked : control.value);
+function chosen(control) {
+  if (control.type === "radio") return control.checked && !control.defaultChecked;
+  return control.options ? control.selectedIndex > 0 && !control.selectedOptions[0].defaultSelected : control.value;
+}
+
 change(Object.fromEntries(controls.filter((control) => chosen(control) && !read(control.name)).map(({ name, value }) => [name, value])));
