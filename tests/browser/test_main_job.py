@@ -35,5 +35,5 @@ def test_upload_run_explore_and_share(page, new_page):
 
     colleague.goto("about:blank")  # Its other charts may still be loading.
     page.get_by_role("button", name="Revoke the link").click()
-    expect(page.get_by_text("only you can see it")).to_be_visible()
+    expect(page.get_by_text("There is no link")).to_be_visible()
     assert colleague.request.get(link).status == 404
