@@ -51,9 +51,10 @@ onChange(() => {
   opener = undefined;
 });
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-job], [data-sort], [data-page]");
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-job], [data-sort], [data-page]");
   if (!button) return;
+  event.preventDefault();
   const { job, sort, page, show } = button.dataset;
   if (job === undefined) return change(sort ? { sort, page: "" } : { page });
   if (tableBox.contains(button)) opener = button;
