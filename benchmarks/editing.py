@@ -24,7 +24,7 @@ NUDGE = """async () => {
 def editor(bench: Bench) -> None:
     with browsing(bench) as page:
         _open(bench, page, 1000)
-        page.locator("#preview-gantt.js-plotly-plot").wait_for()
+        page.locator("#preview-figure.js-plotly-plot").wait_for()
         bench.report("1,000 jobs: an edit, until the preview is redrawn", _nudge(bench, page), "ms", 300)
         seconds = _open(bench, page, 100_000)
         bench.report("100,000 jobs: Edit, until the timeline is drawn", seconds, "s", 2)

@@ -1,5 +1,6 @@
 """The process that simulates and reads large uploads. It knows nothing of Django, and talks over pipes."""
 
+import gc
 import json
 import os
 import pickle
@@ -11,7 +12,19 @@ from queue import SimpleQueue
 from typing import Any
 
 from dashboard.library.parcels import Delivery
-from dashboard.runs.protocol import Broke, Finished, Progress, Read, Refused, Reply, Task, Unclear, forward
+from dashboard.runs.protocol import (
+    Broke,
+    Call,
+    Finished,
+    Progress,
+    Read,
+    Refused,
+    Reply,
+    Returned,
+    Task,
+    Unclear,
+    forward,
+)
 from scheduler import simulation
 from scheduler.analysis import export
 from scheduler.analysis.comparison import work_done
@@ -26,10 +39,12 @@ def _load(data: bytes | None) -> Any:
     return json_format.loads(data) if data else None
 
 
-def carry_out(task: Task | Delivery, send: Callable[[Reply], None]) -> Reply:
+def carry_out(task: Task | Delivery | Call, send: Callable[[Reply], None]) -> Reply:
     try:
         if isinstance(task, Delivery):
             return Read(task.parcels(lambda: send(Progress(1, 2))))
+        if isinstance(task, Call):
+            return Returned(task.work())
         workload = _load(task.workload)
         result = simulation.simulate(
             workload,
@@ -55,7 +70,7 @@ def carry_out(task: Task | Delivery, send: Callable[[Reply], None]) -> Reply:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a plug-in policy prints goes to the log, not among the replies.
-    tasks: SimpleQueue[Task | Delivery] = SimpleQueue()
+    tasks: SimpleQueue[Task | Delivery | Call] = SimpleQueue()
 
     def listen() -> None:
         forward(sys.stdin.buffer, tasks)
@@ -65,6 +80,7 @@ def main() -> None:
         pickle.dump(reply, replies)
         replies.flush()
 
+    gc.freeze()  # No collection need walk the modules again.
     threading.Thread(target=listen, daemon=True).start()
     while True:
         send(carry_out(tasks.get(), send))

@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 import psutil
 
 from dashboard.library.parcels import Delivery
-from dashboard.runs.protocol import Died, Finished, Refused, Reply, Task, forward
+from dashboard.runs.protocol import Call, Died, Finished, Refused, Reply, Returned, Task, forward
 
 # A child that has grown past this is replaced, so that one large run does not count against the next.
 KEEP_BELOW_MB = 300
@@ -39,7 +39,7 @@ class Child:
             forward(pipe, self._replies)
         self._replies.put(Died(self.process.wait()))
 
-    def start(self, task: Task | Delivery) -> None:
+    def start(self, task: Task | Delivery | Call) -> None:
         assert self.process.stdin
         self.busy = True
         with suppress(BrokenPipeError):  # Its death arrives as the next reply.
@@ -51,7 +51,7 @@ class Child:
             reply = self._replies.get(timeout=timeout_s)
         except Empty:
             return None
-        self.busy = not isinstance(reply, Finished | Refused)
+        self.busy = not isinstance(reply, Finished | Returned | Refused)
         return reply
 
     @property

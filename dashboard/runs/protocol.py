@@ -1,6 +1,7 @@
 """What a worker and its own child process say to each other, pickled, over private pipes."""
 
 import pickle
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any, NamedTuple
@@ -19,6 +20,16 @@ class Task(NamedTuple):
     tariff: bytes | None
     policy: str
     overrides: dict[str, Any]
+
+
+class Call(NamedTuple):
+    """Any other work that must be bounded. What it returns comes back as `Returned`."""
+
+    work: Callable[[], Any]
+
+
+class Returned(NamedTuple):
+    value: Any
 
 
 class Progress(NamedTuple):
@@ -61,7 +72,7 @@ class Died(NamedTuple):
     exit_code: int
 
 
-Reply = Progress | Finished | Read | Unclear | Refused | Broke | Died
+Reply = Progress | Finished | Returned | Read | Unclear | Refused | Broke | Died
 
 
 def forward(pipe: IO[bytes], messages: SimpleQueue[Any]) -> None:

@@ -140,6 +140,7 @@ def time_layout(view: View, window: Window, height: int, **settings: Any) -> dic
         tickvals=ticks,
         ticktext=[moment(tick) for tick in ticks],
         tickangle=0,
+        ticklabeloverflow="allow",  # They fit, and Plotly would lay the page out again to measure each.
         ticks="outside",
         tickcolor=theme(view).faint,
         linecolor=theme(view).faint,

@@ -9,7 +9,7 @@ let toastTimer;
 export let state = JSON.parse(document.getElementById("draft-state").textContent);
 
 /** Calls `redraw(answer)` whenever the draft has moved to another step, whichever view or tab moved it. */
-export const onChange = (redraw) => listeners.push(redraw);
+export const onChange = (redraw, { first } = {}) => (first ? listeners.unshift(redraw) : listeners.push(redraw));
 
 /** `choose()` gives further fields for the run form that Run… opens. */
 export let runChoices = async () => ({});

@@ -129,7 +129,7 @@ def test_a_workload_is_built_from_nothing_previewed_saved_run_downloaded_and_upl
     expect(page.locator("#arrows path")).to_have_count(1)
     # Job 3 now starts when job 1 ends, at 2 h, and runs for 3 h; the reservation had ended last, at 4 h.
     expect(editor.fact("Makespan")).to_have_text("5 h +1 h")
-    expect(page.locator("#preview .js-plotly-plot")).to_have_count(2)
+    expect(page.locator("#preview .subplot")).to_have_count(2)
 
     page.keyboard.press("Delete")
     expect(editor.bar(1)).to_have_count(0)

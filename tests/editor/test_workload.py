@@ -12,7 +12,6 @@ from tests.editor.editing import Tab
 
 @pytest.fixture
 def tab(web):
-    preview._simulated.cache_clear()
     return Tab.of(web, stored(web))
 
 
@@ -28,7 +27,8 @@ def test_the_preview_gives_the_engines_figures_and_their_change(tab):
         ("1 min 40 s", "+1 min 7 s"),
         ("4 min 10 s", "+50 s"),
     ]
-    assert list(second["figures"]) == ["gantt", "power"]
+    runs, watts = (next(t for t in second["figure"]["data"] if t.get("name") == n) for n in ("Run", "Nodes"))
+    assert (sorted(runs["base"]), watts["x"][-1]) == ([0, 100, 200], 250)
 
 
 def test_the_preview_names_the_jobs_that_do_not_finish(tab):

@@ -51,10 +51,9 @@ const refresh = latest($("preview"), async (stale) => {
     show(start, start + 1.05 * (answer.end - start));
     return void refresh();
   }
-  await plot("preview", ["gantt", "power"], answer.figures, width);
-  $("preview-gantt").removeAllListeners("plotly_click");
-  $("preview-gantt").on("plotly_click", ({ points: [point] }) => point?.customdata && select([point.customdata]));
-  $("preview").dataset.step = JSON.parse(key)[0];
+  const isNew = !$("preview-figure").on;
+  await plot($("preview-figure"), answer.figure, width);
+  if (isNew) $("preview-figure").on("plotly_click", ({ points: [point] }) => point?.customdata && select([point.customdata]));
 });
 
 $("policy").value = memory.get() ?? "";
@@ -73,7 +72,7 @@ on("axis:moved", () => {
   settling = setTimeout(refresh, 120);
 });
 on("site:chosen", refresh);
-onChange((answer) => answer.fit || refresh());
+onChange((answer) => answer.fit || refresh(), { first: true }); // It takes longest.
 dark.addEventListener("change", refresh);
 $("timeline").addEventListener("view:shown", refresh);
 beforeRun(async () => ({ site: (await ask("workload/run-site", { site: await site() })).site ?? "", policy: $("policy").value }));

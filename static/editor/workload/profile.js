@@ -18,7 +18,7 @@ const refresh = latest($("profile"), async (stale) => {
   $("histograms").innerHTML = answer.histograms ?? "";
   if (note) return;
   $("profile-facts").replaceChildren(...answer.facts.map((pair) => fact(...pair)));
-  await plot("profile", ["cores", "gpus"], answer.figures, width);
+  for (const name of ["cores", "gpus"]) await plot($(`profile-${name}`), answer.figures[name], width);
 });
 
 $("profile").addEventListener("view:shown", refresh);
