@@ -60,7 +60,7 @@ def context(result: Result, query: Query) -> dict[str, Any]:
     by, descending = sort.removeprefix("-"), sort.startswith("-")
     order = _order(result, by, descending)
     if query.q.strip() or query.state:
-        order = order.filter(result.jobs.select(_matches(query)).to_series().gather(order))
+        order = order.filter(_matches(result, query.q.strip(), query.state).gather(order))
     page = Paginator(range(len(order)), PAGE).get_page(query.page)
     jobs = result.jobs[order[(page.number - 1) * PAGE : page.number * PAGE]]
     return {
@@ -79,11 +79,12 @@ def context(result: Result, query: Query) -> dict[str, Any]:
     }
 
 
-def _matches(query: Query) -> pl.Expr:
-    wanted = pl.col("state") == query.state if query.state else pl.lit(True)
-    if text := query.q.strip():
+@per_result
+def _matches(result: Result, text: str, state: str) -> pl.Series:
+    wanted = pl.col("state") == state if state else pl.lit(True)
+    if text:
         wanted &= pl.any_horizontal(pl.col(SEARCHED).str.contains_any([text], ascii_case_insensitive=True))
-    return wanted.fill_null(False)
+    return result.jobs.select(wanted.fill_null(False)).to_series()
 
 
 @per_result

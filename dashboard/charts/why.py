@@ -3,7 +3,7 @@
 from typing import Any
 
 from scheduler.analysis import waiting
-from scheduler.figures.gantt import MOST_EXPLAINED
+from scheduler.figures.gantt import explained
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import clock
 from scheduler.model.causes import CAUSES
@@ -24,7 +24,7 @@ def of_run(result: Result) -> dict[str, Any] | None:
 
 
 def of_job(result: Result, row: int) -> dict[str, Any]:
-    parts = waiting.explain(result, row, MOST_EXPLAINED)
+    parts = explained(result, row)
     shares = waiting.totals(result, row)
     return {
         "causes": [cause | {"title": CAUSES[cause["cause"]]} for cause in shares.iter_rows(named=True)],

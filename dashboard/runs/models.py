@@ -1,7 +1,10 @@
 """A run's row is the truth about it; a queue message carries only its id."""
 
-from functools import lru_cache, partial
+from functools import partial
+from threading import Condition
 
+import polars as pl
+from cachetools import LRUCache, cached
 from django.db import models
 from django.http import Http404
 from django.urls import reverse
@@ -24,7 +27,8 @@ class State(models.TextChoices):
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
-MOST_COMPARED = 6  # As many results are kept in memory.
+MOST_COMPARED = 6
+KEPT_MB = 1600  # Of results' tables in memory: three of a million jobs, or a hundred small ones.
 
 
 class Run(Shareable):
@@ -103,6 +107,13 @@ class Run(Shareable):
         return _load_result(self.result_folder)
 
 
-@lru_cache(maxsize=MOST_COMPARED)
+def _weight_mb(result: Result) -> float:
+    """Even the largest result is kept, and even the smallest has figures remembered with it."""
+    parts = [*vars(result).values(), *vars(result.schedule).values()]
+    tables_mb = sum(part.estimated_size("mb") for part in parts if isinstance(part, pl.DataFrame))
+    return min(tables_mb + KEPT_MB / 100, KEPT_MB)
+
+
+@cached(LRUCache(KEPT_MB, _weight_mb), condition=Condition())  # A page's requests wait for one loading.
 def _load_result(folder: str) -> Result:
     return storage.load(partial(records.read_file, folder))

@@ -25,16 +25,26 @@ class Interval(NamedTuple):
 
 def intervals(result: Result, job: int | None = None) -> pl.DataFrame:
     """`job`, `start_s`, `end_s`, `cause` and `by`, for one job or for all that waited."""
-    jobs = result.jobs.lazy().with_row_index("job").cast({"job": Index}).filter(pl.col("wait_s") > 0)
-    given = result.schedule.waits.lazy()
-    if job is not None:
-        jobs, given = jobs.filter(job=job), given.filter(job=job)
-    unexplained = jobs.select("job", start_s="ready_s", cause=pl.lit("policy", Cause), by=pl.lit(None, Index))
+    waited = result.jobs["wait_s"] > 0
+    return _intervals(
+        result, waited if job is None else waited & (pl.int_range(len(waited), eager=True) == job)
+    )
+
+
+def _intervals(result: Result, chosen: pl.Series) -> pl.DataFrame:
+    """`chosen` is true for the rows of `jobs` that are wanted."""
+    jobs, given, numbers = result.jobs, result.schedule.waits, chosen.arg_true()
+    unexplained = pl.select(
+        job=numbers, start_s=jobs["ready_s"][numbers], cause=pl.lit("policy", Cause), by=pl.lit(None, Index)
+    )
+    rows = pl.concat([unexplained.cast(WAITS), given.filter(chosen[given["job"]])])
     rows = (
-        pl.concat([unexplained.cast(WAITS), given])
-        .join(jobs.select("job", "submit_s", began="start_s"), on="job", maintain_order="left")
+        rows.sort("job", "start_s", maintain_order=True)
+        .with_columns(
+            submit_s=pl.lit(jobs["submit_s"]).gather(pl.col("job")),
+            began=pl.lit(jobs["start_s"]).gather(pl.col("job")),
+        )
         .filter(pl.col("start_s") < pl.col("began"))
-        .sort("job", "start_s", maintain_order=True)
     )
     opens, closes = (pl.col("job").ne_missing(pl.col("job").shift(n)) for n in (1, -1))
     next_start = pl.col("start_s").shift(-1)
@@ -51,7 +61,6 @@ def intervals(result: Result, job: int | None = None) -> pl.DataFrame:
             cause="cause",
             by="by",
         )
-        .collect()
     )
 
 
@@ -61,7 +70,10 @@ def explain(result: Result, job: int, most: int | None = None) -> list[Interval]
     if own.is_empty():
         return []
     during = (pl.col("start_s") < own["end_s"][-1]) & (pl.col("end_s") > own["start_s"][0])
-    heads = intervals(result).filter(during) if "behind" in own["cause"].to_list() else own.clear()
+    heads = own.clear()
+    if "behind" in own["cause"].to_list():
+        queued = (result.jobs["submit_s"] < own["end_s"][-1]) & (result.jobs["start_s"] > own["start_s"][0])
+        heads = _intervals(result, queued & (result.jobs["wait_s"] > 0)).filter(during)
     held = result.schedule.segments.filter(pl.col("kind").is_in(HOLDING), during)
     held = held.hstack(result.jobs.select("cores", "gpus", "memory_mb", "user")[held["job"]])
     return [

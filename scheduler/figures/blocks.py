@@ -1,5 +1,6 @@
 """The rectangles of a Gantt chart, as tables: job, segment, mark, x0, x1 (seconds), y0, y1 (rows)."""
 
+from collections.abc import Collection
 from enum import IntEnum
 from typing import Any
 
@@ -81,27 +82,26 @@ def _slowed(result: Result) -> pl.DataFrame:
     return _table(loads, _TIMES, job=job, mark=Mark.SLOWED.value, x0="start_s", x1="end_s")
 
 
+@per_result
 def _unused(result: Result) -> pl.DataFrame:
     early = result.schedule.segments.with_row_index("segment").filter(pl.col("unused_s") > 0)
     return _table(early, _TIMES, mark=Mark.UNUSED.value, x0="end_s", x1=pl.col("end_s") + pl.col("unused_s"))
 
 
-def _holds(result: Result) -> pl.DataFrame:
+def _placed(result: Result, holds: pl.DataFrame) -> pl.DataFrame:
     """Each node is one row high, whatever its size, and a job covers its cores' part of that."""
-    holds, edges = result.schedule.holds, result.inventory.core_edges
-
-    def row(node: np.ndarray, core: str) -> np.ndarray:
-        low = edges[node]
-        return np.asarray(node + (holds[core].to_numpy() - low) / (edges[node + 1] - low), np.float32)
-
-    placed = holds.select(
-        "segment",
-        y0=row(holds["first_node"].to_numpy(), "first_core"),
-        y1=row(holds["end_node"].to_numpy() - 1, "end_core"),
+    edges = result.inventory.core_edges
+    bends = np.r_[
+        0, np.flatnonzero(np.diff(edges, 2)) + 1, len(edges) - 1
+    ]  # Where the size of nodes changes.
+    y0, y1 = (
+        np.interp(holds[core].to_numpy(), edges[bends], bends).astype(np.float32)
+        for core in ("first_core", "end_core")
     )
-    coreless = holds.filter(pl.col("first_core").is_null())
-    if coreless.is_empty():
+    placed = holds.select("segment", y0=y0, y1=y1)
+    if not holds["first_core"].has_nulls():
         return placed
+    coreless = holds.filter(pl.col("first_core").is_null())
     node = pl.int_ranges("first_node", "end_node").cast(pl.List(pl.Float32))
     strips = coreless.select("segment", y0=node).explode("y0").with_columns(y1=pl.col("y0") + STRIP)
     return pl.concat([placed.filter(pl.col("y0").is_not_nan()), strips])
@@ -109,17 +109,18 @@ def _holds(result: Result) -> pl.DataFrame:
 
 @per_result
 def _on_nodes(result: Result) -> pl.DataFrame:
-    holds = _holds(result)
+    holds = _placed(result, result.schedule.holds)
     spells = result.schedule.node_states
     settled = pl.when(pl.col("state") == DOWN).then(Mark.DOWN.value).otherwise(Mark.OFF.value)
     mark = pl.when(pl.col("target").is_null()).then(settled).otherwise(Mark.TRANSITION.value)
     parts = [
         _checkpointed(result, _segments(result)[holds["segment"]].hstack(holds.drop("segment"))),
-        _slowed(result).join(holds, "segment"),
         _of_nodes(spells, mark=mark, x0="start_s", x1="end_s"),
         _of_nodes(result.schedule.records, mark=Mark.TRIGGER.value, x0="time_s", x1="time_s"),
     ]
-    return pl.concat(parts)
+    if len(slowed := _slowed(result)):
+        parts.append(slowed.join(holds, "segment"))
+    return pl.concat(parts, rechunk=any(map(len, parts[1:])))
 
 
 def _of_nodes(rows: pl.DataFrame, **columns: Any) -> pl.DataFrame:
@@ -165,25 +166,26 @@ def job_rows(result: Result, window: Window) -> pl.Series:
     return _by_arrival(result).filter(present)["job"]
 
 
-def _during(blocks: pl.DataFrame, window: Window) -> pl.DataFrame:
-    return blocks.filter(pl.col("x0") <= window.end_s, pl.col("x1") >= window.start_s)
+def visible(result: Result, view: View, room: int, jobs: Collection[int] | None = None) -> pl.DataFrame:
+    """The rectangles in view, of all jobs or some.
 
-
-def visible(result: Result, view: View, room: int) -> pl.DataFrame:
-    """The rectangles in view. Unused requests lie under other jobs, so come only if all fit in `room`."""
-    window = view.window(result)
-    blocks = _during(_of_jobs(result) if view.rows == "job" else _on_nodes(result), window)
-    first, end = view.nodes(result)
-    in_view = (pl.col("y0") < end) & (pl.col("y1") > first)
-    if view.rows == "node":
-        blocks = blocks.filter(in_view)
-    unused = _during(_unused(result), window) if len(blocks) <= room else pl.DataFrame(schema=_TIMES)
-    if view.rows == "node":
-        runs = _on_nodes(result).filter(pl.col("segment").is_in(unused["segment"].implode()), in_view)
-        runs = runs.filter(pl.col("mark").is_in([Mark.RUN.value, Mark.RESERVATION.value]))
-        unused = unused.join(runs.select("segment", "y0", "y1"), "segment")
-    if len(blocks) + len(unused) <= room:
-        blocks = pl.concat([unused, blocks])
+    Unused requests lie under other jobs, so they come only if all fit in `room`.
+    """
+    window, (first, end) = view.window(result), view.nodes(result)
+    wanted = (pl.col("x0") <= window.end_s) & (pl.col("x1") >= window.start_s)
+    if jobs is not None:
+        wanted &= pl.col("job").is_in(jobs)
+    in_rows = (pl.col("y0") < end) & (pl.col("y1") > first)
+    blocks = (
+        _of_jobs(result).filter(wanted) if view.rows == "job" else _on_nodes(result).filter(wanted, in_rows)
+    )
+    if len(blocks) <= room:
+        unused = _unused(result).filter(wanted)
+        if view.rows == "node":
+            holds = result.schedule.holds.filter(pl.col("segment").is_in(unused["segment"].implode()))
+            unused = unused.join(_placed(result, holds).filter(in_rows), "segment")
+        if len(blocks) + len(unused) <= room:
+            blocks = pl.concat([unused, blocks])
     return _in_job_rows(blocks, job_rows(result, window), len(result.jobs)) if view.rows == "job" else blocks
 
 

@@ -2,13 +2,15 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
 Pixels = NDArray[np.floating]
+Rectangles = tuple[Pixels, Pixels, Pixels, Pixels, NDArray[np.integer]]  # x0, x1, y0, y1 and paint.
+PIECE = 1 << 15  # So many rectangles stay in the processor's cache.
 
 
 def _snap(low: Pixels, high: Pixels, size: int) -> tuple[NDArray[np.int32], NDArray[np.int32], Pixels]:
@@ -22,20 +24,18 @@ def _snap(low: Pixels, high: Pixels, size: int) -> tuple[NDArray[np.int32], NDAr
     return first, np.minimum(end, size), weight.clip(0.001, 1)
 
 
-def coverage(
-    x0: Pixels, x1: Pixels, y0: Pixels, y1: Pixels, paint: NDArray[np.integer], shape: tuple[int, int, int]
-) -> NDArray[np.float32]:
+def coverage(pieces: Iterable[Rectangles], shape: tuple[int, int, int]) -> NDArray[np.float32]:
     """How much of each pixel each paint covers, as [x, y, paint]. The cost follows corners, not areas."""
     width, height, paints = shape
     grid = np.zeros((width + 1, height + 1, paints), np.float32)
-    # In pieces that stay in the processor's cache.
-    for at in range(0, len(paint), 1 << 16):
-        piece = slice(at, at + (1 << 16))
-        left, right, wide = _snap(x0[piece], x1[piece], width)
-        top, bottom, high = _snap(y0[piece], y1[piece], height)
+    for x0, x1, y0, y1, paint in pieces:
+        left, right, wide = _snap(x0, x1, width)
+        top, bottom, high = _snap(y0, y1, height)
         weight = (wide * high).astype(np.float32)
-        for x, y, sign in ((left, top, 1), (right, top, -1), (left, bottom, -1), (right, bottom, 1)):
-            np.add.at(grid.reshape(-1), (x * (height + 1) + y) * paints + paint[piece], sign * weight)
+        left, right = (x * ((height + 1) * paints) + paint for x in (left, right))
+        for y, add, take in ((top * paints, left, right), (bottom * paints, right, left)):
+            np.add.at(grid.reshape(-1), add + y, weight)
+            np.subtract.at(grid.reshape(-1), take + y, weight)
     for column in range(width):
         grid[column + 1] += grid[column]
     return grid[:width, :height].cumsum(axis=1)

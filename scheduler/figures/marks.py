@@ -42,6 +42,7 @@ SIGNS = {
     Mark.TRIGGER: "star-diamond",
 }
 IN_JOB_COLOUR = (Mark.RUN, Mark.RESERVATION, Mark.LOST)
+IS_RUN = pl.col("mark").is_between(min(IN_JOB_COLOUR).value, max(IN_JOB_COLOUR).value)
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,32 @@
-"""Tables that every zoom needs again are worked out once for each result."""
+"""What every zoom needs again is worked out once for each result."""
 
 from collections.abc import Callable
 from functools import wraps
+from threading import Condition
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache, cached
+from cachetools.keys import methodkey
 
 from scheduler.model.result import Result
 
 Options = ParamSpec("Options")
 Value = TypeVar("Value")
+MOST_ANSWERS = 16  # Of one function, for one result.
 
 
 def per_result(
     build: Callable[Concatenate[Result, Options], Value],
 ) -> Callable[Concatenate[Result, Options], Value]:
-    """Remember the answers for as long as the result lives."""
-    known: WeakKeyDictionary[Result, dict[Any, Value]] = WeakKeyDictionary()
+    """Remember the latest answers while the result lives. Of threads that ask at once, one does the work."""
+    known: WeakKeyDictionary[Result, Any] = WeakKeyDictionary()
 
     @wraps(build)
     def remembered(result: Result, /, *args: Options.args, **kwargs: Options.kwargs) -> Value:
-        answers, key = known.setdefault(result, {}), (args, *kwargs.items())
-        if key not in answers:
-            answers[key] = build(result, *args, **kwargs)
-        return answers[key]
+        if result not in known:
+            known.setdefault(result, cached(LRUCache(MOST_ANSWERS), methodkey, condition=Condition())(build))
+        answer: Value = known[result](result, *args, **kwargs)
+        return answer
 
     return remembered

@@ -14,7 +14,7 @@ GAP = 16
 def overview(result: Result, view: View) -> Figure:
     """Over the view's window, which may reach past the run."""
     upper, lower = gantt.gantt(result, view, MOST_BARS, SCHEDULE_HEIGHT), power.power(result, view)
-    above, between = (_legend_room(view, figure["data"]) for figure in (upper, lower))
+    (above, schedule), (between, draw) = (_with_legend(view, figure["data"]) for figure in (upper, lower))
     height = SCHEDULE_HEIGHT + between + POWER_HEIGHT
     watts = lower["layout"]["yaxis"] | {"domain": [0, POWER_HEIGHT / height]}
     watts |= {key: watts[key][::2] for key in watts.keys() & {"tickvals", "ticktext"}}
@@ -27,15 +27,14 @@ def overview(result: Result, view: View) -> Figure:
     layout["xaxis"] |= {"anchor": "y2", "fixedrange": True}
     layout["legend2"] = layout["legend"] | {"y": POWER_HEIGHT / height}
     layout["showlegend"] = max(above, between) > GAP
-    below = [trace | {"yaxis": "y2", "legend": "legend2"} for trace in lower["data"]]
-    return {"data": upper["data"] + below, "layout": layout}
+    return {
+        "data": schedule + [trace | {"yaxis": "y2", "legend": "legend2"} for trace in draw],
+        "layout": layout,
+    }
 
 
-def _legend_room(view: View, traces: list[Trace]) -> int:
-    """A legend of one entry tells nothing apart, so it is hidden."""
-    named = [trace for trace in traces if trace.get("showlegend", True)]
-    if len(named) > 1:
-        return style.legend_height(view, named) + GAP // 2
-    for trace in named:
-        trace["showlegend"] = False
-    return GAP
+def _with_legend(view: View, traces: list[Trace]) -> tuple[int, list[Trace]]:
+    """The room that it takes, and the traces. A legend of one entry tells nothing apart, so it is hidden."""
+    if sum(trace.get("showlegend", True) for trace in traces) > 1:
+        return style.legend_height(view, traces) + GAP // 2, traces
+    return GAP, [trace | {"showlegend": False} for trace in traces]

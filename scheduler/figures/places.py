@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from scheduler.energy.window import row_name
+from scheduler.figures.memo import per_result
 from scheduler.model.result import Result
 
 
@@ -46,5 +47,6 @@ def gpu_names(result: Result, segments: pl.Series, most: int) -> dict[int, str]:
     return {segment: listed(list(nodes.values()), most) for segment, nodes in held.items()}
 
 
+@per_result
 def find_job(result: Result, job_id: str) -> int | None:
     return result.jobs["job_id"].index_of(job_id) if job_id else None

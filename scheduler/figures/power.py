@@ -4,15 +4,20 @@ import numpy as np
 
 from scheduler.energy import thermal
 from scheduler.energy.power import stacked
+from scheduler.energy.ranges import floats
+from scheduler.energy.window import Window
 from scheduler.figures import series, style
+from scheduler.figures.memo import per_result
 from scheduler.figures.style import Figure
-from scheduler.figures.view import View
+from scheduler.figures.view import View, extent
 from scheduler.model import units
 from scheduler.model.result import Result
 
 HEIGHT = 220
 MAP_ROWS = 64
 MAP_PIXELS = 4  # The width of a heat map's cell.
+MOST_STEPS = 30_000  # Of power. A window with more takes its temperatures from a map of the whole run,
+FINE_COLUMNS = 16_384  # which has so many columns.
 
 
 def power(result: Result, view: View) -> Figure:
@@ -68,6 +73,22 @@ def power(result: Result, view: View) -> Figure:
 
 def outlet_temperature(result: Result, view: View) -> Figure:
     window = view.window(result, MAP_PIXELS)
-    outlet = thermal.outlet(result, window, rows=MAP_ROWS)
+    outlet = _outlet(result, window)
     ramp = style.theme(view).heat
     return series.heat_map(view, window, outlet.names, outlet.values, "°C", ramp, (outlet.inlet_c, None))
+
+
+def _outlet(result: Result, window: Window) -> thermal.Outlet:
+    first, last = np.searchsorted(floats(result.power["time_s"]), (window.start_s, window.end_s))
+    start_s, end_s = extent(result)
+    columns = np.rint((window.edges - start_s) / (end_s - start_s) * FINE_COLUMNS).astype(int)
+    if last - first <= MOST_STEPS or np.diff(columns).min() < MAP_PIXELS:
+        return thermal.outlet(result, window, MAP_ROWS)
+    # No peak is lost, and a cell's edges move by half a pixel at most.
+    fine = _fine_outlet(result)
+    return fine._replace(values=np.fmax.reduceat(fine.values[:, : columns[-1]], columns[:-1], axis=1))
+
+
+@per_result
+def _fine_outlet(result: Result) -> thermal.Outlet:
+    return thermal.outlet(result, Window(*extent(result), FINE_COLUMNS), MAP_ROWS)

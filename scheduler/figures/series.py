@@ -17,16 +17,16 @@ Reading = tuple[str, Floats, Callable[[float], str]]
 def reduced(times: Floats, values: Floats, window: Window) -> tuple[Floats, Floats, Floats | None]:
     """Edges and values: the very steps if they fit the pixels, else each pixel's mean, and then its peak."""
     low, high = np.searchsorted(times, window.start_s, "right"), np.searchsorted(times, window.end_s)
+    edges = np.concatenate([[window.start_s], times[low:high], [window.end_s]])
     # Nothing is held before a series begins, or once its last row has closed it.
-    padded = np.concatenate([[0], values[:-1], [0]])
-    if high - low > window.pixels:
-        return window.edges, means(times, values, window), peaks(np.append(-np.inf, times), padded, window)
-    return np.concatenate([[window.start_s], times[low:high], [window.end_s]]), padded[low : high + 1], None
-
-
-def means(times: Floats, values: Floats, window: Window) -> Floats:
-    area = np.concatenate([[0], np.cumsum(values[:-1] * np.diff(times))])
-    return np.asarray(np.diff(np.interp(window.edges, times, area)) / np.diff(window.edges))
+    before, after = np.zeros(int(low == 0)), np.zeros(int(high == len(times)))
+    held = np.concatenate([before, values[:-1][max(low - 1, 0) : high], after])
+    if len(held) <= window.pixels + 1:
+        return edges, held, None
+    area = np.diff(edges, prepend=edges[0])
+    area[1:] *= held
+    means = np.diff(np.interp(window.edges, edges, area.cumsum(out=area))) / np.diff(window.edges)
+    return window.edges, means, peaks(edges[:-1], held, window)
 
 
 def resampled(edges: Floats, values: Floats, window: Window) -> Floats:

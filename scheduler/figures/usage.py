@@ -41,7 +41,8 @@ def _traces(
     readings: list[series.Reading] = []
     times = result.usage["time_s"].to_numpy()
     for title, name, scale, colour in columns:
-        edges, values, peak = series.reduced(times, result.usage[name].to_numpy() * scale, window)
+        edges, values, peak = series.reduced(times, result.usage[name].to_numpy(), window)
+        values, peak = values * scale, None if peak is None else peak * scale
         main, mean = not traces, title if peak is None else f"{title}, mean"
         trace = (series.filled if main else series.line)(mean, edges, values, colour)
         trace["line"]["width"] = 1.5 if peak is None else 1

@@ -46,7 +46,8 @@ def dump(result: Result) -> dict[str, bytes]:
     files = {}
     for name, table in tables.items():
         buffer = io.BytesIO()
-        table.write_parquet(buffer, compression="lz4", statistics=False)
+        # One row group loads as one piece of memory, which numpy can use without a copy.
+        table.write_parquet(buffer, compression="lz4", statistics=False, row_group_size=max(1, len(table)))
         files[f"{name}.parquet"] = buffer.getvalue()
     manifest = _Manifest(
         format_version=FORMAT_VERSION,

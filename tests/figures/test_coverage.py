@@ -6,7 +6,7 @@ from scheduler.figures.coverage import coverage
 
 def covered(*rectangles):
     x0, x1, y0, y1, paint = np.array(rectangles, float).T
-    return coverage(x0, x1, y0, y1, paint.astype(int), (4, 3, 2))
+    return coverage([(x0, x1, y0, y1, paint.astype(int))], (4, 3, 2))
 
 
 def test_rectangles_that_meet_leave_no_seam_and_no_overlap():

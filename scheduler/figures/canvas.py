@@ -1,0 +1,39 @@
+"""The part of a schedule that a Gantt chart shows: a window of time, and rows of nodes or of jobs."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from scheduler.energy.window import Window
+from scheduler.figures.blocks import job_rows
+from scheduler.figures.view import View
+from scheduler.model.result import Result
+
+TALLEST = 400  # Pixels, when the rows are nodes.
+
+
+@dataclass(frozen=True)
+class Canvas:
+    window: Window
+    first: int
+    end: int
+    jobs: pl.Series | None  # Each row's job, when the rows are jobs.
+    height: int
+
+    @classmethod
+    def of(cls, result: Result, view: View, tallest: int = TALLEST) -> "Canvas":
+        window = view.window(result)
+        if view.rows == "node":
+            first, end = view.nodes(result)
+            return cls(window, first, end, None, min(max(56 * (end - first), 160), tallest))
+        jobs = job_rows(result, window)
+        return cls(window, 0, max(1, len(jobs)), jobs, min(max(24 * len(jobs), 160), 560))
+
+    @property
+    def rows(self) -> int:
+        return self.end - self.first
+
+    @property
+    def pixel(self) -> tuple[float, float]:
+        """In seconds and in rows."""
+        return (self.window.end_s - self.window.start_s) / self.window.pixels, self.rows / self.height
