@@ -7,7 +7,8 @@ from pathlib import Path
 
 from scheduler.formats.registry import Format, recognise
 from scheduler.formats.report import Report
-from scheduler.formats.source import Document, Source, Unpacker, base_name
+from scheduler.formats.source import Document, Source, base_name
+from scheduler.formats.unpacking import Unpacker
 from scheduler.model.errors import InputError
 
 

@@ -16,4 +16,4 @@ MAX_RATES = 1_000_000  # Rows of a tariff.
 MAX_COPIES = 2_000_000  # Elements that a QCG job's defaults and templates add to its tasks.
 MAX_CHOICES = 100  # Values and ranges of one QCG parameter.
 MAX_LISTED_HOSTS = 5_000_000  # Names that all the host lists of one file expand to.
-HEAD_BYTES = 1 << 18  # A format must be recognisable from so much.
+HEAD_CHARACTERS = 1 << 18  # A format must be recognisable from so much.

@@ -11,7 +11,6 @@ from msgspec.structs import force_setattr
 from scheduler.formats.batch import Batch
 from scheduler.formats.registry import FORMATS, Format, Model
 from scheduler.formats.source import Document, Source, base_name
-from scheduler.formats.telemetry import gpu_status
 from scheduler.model.errors import InputError
 from scheduler.model.site import Site
 from scheduler.model.telemetry import Telemetry
@@ -81,6 +80,10 @@ def _read(batch: Batch) -> list[Imported]:
 def _gpu_readings(batch: Batch, imports: dict[Document, Imported]) -> list[Imported]:
     """pbsnodes describes a site, and may also hold readings of its GPUs."""
     snapshots = [document for document, format in batch.formats.items() if format.name == "pbsnodes"]
+    if not snapshots:
+        return []
+    from scheduler.formats.telemetry import gpu_status
+
     batch.begin()
     if log := gpu_status.read(snapshots, batch):
         return [_imported(log, snapshots[0], batch.formats[snapshots[0]], batch)]

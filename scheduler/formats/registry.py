@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import get_args
 
-from scheduler.formats.source import Document
+from scheduler.formats.source import NOT_TEXT, Document
 from scheduler.model.errors import InputError
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
@@ -25,7 +25,7 @@ class Format:
     title: str
     module: str
     roots: tuple[str, ...] = ()  # It is XML with one of these outermost elements,
-    pattern: str = ""  # or text in whose beginning this is found.
+    pattern: str = ""  # or text in whose beginning, after a newline, this is found.
     writes: tuple[type[Model], ...] = ()
     suffix: str = ""
 
@@ -33,34 +33,33 @@ class Format:
         return import_module(f"scheduler.formats.{self.module}")
 
 
-_LINE = r"(?:^|\r)[ \t]*+"
+# A pattern that starts with a plain newline is searched for many times faster than one with ^.
+_LINE = r"\n[ \t]*+"
 _CONF = _LINE + r"\[(?:general|simulation|scheduling|tracefile)\]"
 _SWF = (
     _LINE + r"(?:(?:[-+]?\d[\d.,e+]*+[ \t]++){17}|;[ \t]*(?:MaxProcs|MaxNodes|MaxJobs|PUSpeed|StartTime)\s*:)"
 )
-_COLUMNS = _LINE + r"(?:-?\d[\d.]*+[ \t]++){8}\S++[ \t]++\d++[ \t]*(?:\r|$)"
-_NEAR = r"[^\r\n]{0,300}?"
+_COLUMNS = _LINE + r"(?:-?\d[\d.,]*+[ \t]++){8}\S++[ \t]++\d++[ \t]*$"
+_NEAR = r".{0,300}?"
 _TARIFF = (
-    rf"{_LINE}(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t])(?!{_NEAR}(?:submit|job|cores|[cg]pu))"
+    rf"{_LINE}(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t|])(?!{_NEAR}(?:submit|job|cores|[cg]pu))"
     rf"{_NEAR}(?:price|co2|co₂|carbon)"
 )
 _BATSIM = r'\A\s*\{(?![\s\S]*"rackcast")[\s\S]*?"(?:subtime|profiles)"\s*:'
-_FAR = r"[^\r\n]{0,3000}?"
+_FAR = r".{0,3000}?"
 # With bars, saved again by a spreadsheet, in fixed columns, or without its header.
-_SACCT = _LINE + (
-    rf"(?:(?={_FAR}\bJobID(?:Raw)?\b)(?:(?={_FAR}\|)|(?={_FAR}\b(?:(?:Alloc|Req)(?:TRES|CPUS)|NCPUS)\b)"
-    rf"(?={_FAR}\bSubmit\b)(?={_FAR}\bStart\b)|{_FAR}[\r\n]+-{{5}})|\A\d+\|{_FAR}\|\d{{4}}-\d\d-\d\dT)"
+_SACCT = (
+    rf"\n(?:(?=[^\nj]*+j)(?={_FAR}\bJobID(?:Raw)?\b)(?:(?={_FAR}\|)"
+    rf"|(?={_FAR}\b(?:(?:Alloc|Req)(?:TRES|CPUS)|NCPUS)\b)(?={_FAR}\bSubmit\b)(?={_FAR}\bStart\b)"
+    rf"|{_FAR}\n+-{{5}})|(?<=\A\n)\d+\|{_FAR}\|\d{{4}}-\d\d-\d\dT)"
 )
-_TORQUE = _LINE + r"\d[-\d/.]{7,9}[ T][\d:.]{4,15};[A-Z];[^;\r\n]*+;\w+="
+_TORQUE = _LINE + r"\d[-\d/.]{7,9}[ T][\d:.]{4,15};[A-Z];[^;\n]*+;\w+="
 _PBSNODES = _LINE + r"(?:np|resources_available\.ncpus)[ \t]+=[ \t]+\d"
 # Our own headings, or a line that is no JSON and the next, with a digit, divided alike.
-_ROWS = (
-    rf"[^\r\n{d}]{{0,300}}+[{d}][^\r\n]{{0,3000}}+[\r\n][\s,;]{{0,200}}+(?={_FAR}\d){_FAR}[{d}]"
-    for d in ",;\t|"
-)
+_ROWS = (rf"[^\n{d}]{{0,300}}+[{d}].{{0,3000}}+\n[\s,;]{{0,200}}+(?={_FAR}\d){_FAR}[{d}]" for d in ",;\t|")
 _TABLE = rf'\bsubmit_s[,;\t]|{_LINE}(?!{_NEAR}":)(?:' + "|".join(_ROWS) + ")"
 _SMI_FIELDS = r"utilization\.(?:gpu|memory)|power\.draw|temperature\.gpu|memory\.used|fan\.speed|ecc\.errors"
-_SMI = rf"(?:^|[\r,;\t])[ \ufeff\"]*+(?:{_SMI_FIELDS})|\A\d{{4}}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{{3}},"
+_SMI = rf"[\n,;\t|](?:[ \"#]*+(?:{_SMI_FIELDS})|(?<=\A\n)\d{{4}}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{{3}},)"
 _DMON = _LINE + r"#[ \t]*(?:(?:date|time)[ \t,]+){0,2}gpu[ \t,]+(?:pwr|sm|fb|sbecc)\b"
 _DCGM = _LINE + r"DCGM_FI_\w+[ \t]*\{"
 _LWF = ("lease-workload", "site")
@@ -86,7 +85,7 @@ FORMATS = (
     Format("lwf-columns", "ten-column LWF", "lwf_columns", pattern=_COLUMNS),
     Format("tariff", "tariff CSV", "tariff_csv", pattern=_TARIFF, writes=(Tariff,), suffix=".csv"),
     Format("csv", "CSV", "sheet", pattern=_TABLE, writes=(Workload,), suffix=".csv"),
-    Format("columns", "a CSV's columns", "sheet.mapping", pattern=r"\ARackcast columns "),
+    Format("columns", "a CSV's columns", "sheet.mapping", pattern=r"\A\nRackcast columns "),
 )
 
 _OTHER_KINDS = {
@@ -106,7 +105,9 @@ def recognise(document: Document) -> Format:
         if re.match(magic, document.data, re.S):
             raise InputError(f"this is {kind}", file=document.name)
     root = document.root
-    head = "" if root else document.head
+    head = "" if root else "\n" + document.head
+    if "\0" in head:
+        raise InputError(NOT_TEXT, file=document.name, line=head.count("\n", 0, head.index("\0")))
     for candidate in FORMATS:
         if root in candidate.roots or (candidate.pattern and re.search(candidate.pattern, head, re.M | re.I)):
             return candidate

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from scheduler.formats import read, read_paths, source
+from scheduler.formats import read, read_paths, unpacking
 from scheduler.model.errors import InputError
 from tests.formats.samples import environment, lease, lwf, refusal, resource, row, sources, zipped
 
@@ -21,7 +21,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "spreadsheet"),
         (b"<platform/>", "<platform> is not a known format"),
         (b"Dear colleague,", "not recognised"),
-        (bytes(range(256)), "not recognised"),
+        (bytes(range(256)), "NUL bytes"),
         (gzip.compress(row(1).encode() * 50)[:-12], "cut short"),
         (zipped({"a.swf": row(1)})[:-30], "damaged"),
         (zipped({"notes.txt": "hello"}), "no file of a known format"),
@@ -48,7 +48,7 @@ def test_an_external_entity_is_not_fetched(tmp_path):
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a": data})])
 def test_unpacking_stops_at_the_limit(pack, monkeypatch):
-    monkeypatch.setattr(source, "FREE_BYTES", 1 << 20)
+    monkeypatch.setattr(unpacking, "FREE_BYTES", 1 << 20)
     assert "unpacks to more than 1 MB" in refusal(pack(bytes(3 << 20))).cause
 
 
@@ -73,6 +73,6 @@ import scheduler
 before = set(sys.modules)
 from scheduler.formats import Source, read
 read([Source("a", {row(1).encode()!r})])
-print(sorted({{"lxml", "charset_normalizer", "isodate", "dateutil"}} & (set(sys.modules) - before)))
+print(sorted({{"lxml", "html", "numpy", "isodate", "dateutil"}} & (set(sys.modules) - before)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

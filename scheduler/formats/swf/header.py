@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from scheduler.formats.report import Report
 from scheduler.formats.values import moment, number, quoted, whole
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_AMOUNT, MAX_NODES, MAX_SECONDS, within
+from scheduler.model.limits import MAX_AMOUNT, MAX_JOBS, MAX_NODES, MAX_SECONDS, within
 from scheduler.model.site import Site
 
 _KEYS = ("maxprocs", "maxnodes", "unixstarttime", "starttime", "puspeed", "computer", "idmapping")
@@ -22,6 +22,7 @@ class Header:
 
 
 def read_header(text: str, report: Report) -> Header:
+    within("the number of lines", text.count("\n"), 0, 2 * MAX_JOBS)
     header = Header()
     found: dict[str, tuple[str, int]] = {}
     line, counted, mapping = 1, 0, False

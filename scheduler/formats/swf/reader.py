@@ -1,9 +1,8 @@
 """SWF rows to jobs."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from sys import intern
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -14,20 +13,21 @@ from scheduler.formats.source import Document
 from scheduler.formats.swf.header import Header, read_header
 from scheduler.formats.values import number, quoted, whole
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_JOBS, within
+from scheduler.model.limits import within
 from scheduler.model.workload import Job, Tasks, Workload
 
-# The fields that are read as numbers, counted from 0.
 _FIELDS = {
-    1: "submit time",
-    3: "run time",
-    4: "allocated processors",
-    7: "requested processors",
-    8: "requested time",
-    9: "requested memory",
+    2: "submit time",
+    3: "wait time",
+    4: "run time",
+    5: "allocated processors",
+    8: "requested processors",
+    9: "requested time",
+    10: "requested memory",
 }
 _PARTIAL = frozenset("234")  # Statuses of rows that repeat a stretch of a job that has its own row.
-_Shape = tuple[tuple[Tasks, ...], float]  # A job's tasks, and the factor for its run time.
+_NO_DEPENDENCY = "Field 17 (preceding job) is not a dependency here: jobs arrive as logged"
+_SHARED = 1 << 16  # So many shapes are remembered, for jobs to share.
 
 
 def read(document: Document, batch: Batch) -> Workload:
@@ -35,12 +35,8 @@ def read(document: Document, batch: Batch) -> Workload:
 
 
 def parse(document: Document, report: Report) -> Workload:
-    text = document.text(report)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    within("the number of lines", text.count("\n"), 0, 2 * MAX_JOBS)
-    header = read_header(text, report)
-    jobs, lines = _rows(chain.from_iterable(_blocks(text)), header, report)
+    header = read_header(document.text(report), report)
+    jobs, lines = _rows(document.lines(), header.speed, report)
     if header.speed is not None:
         report.note("Read in DCworms's dialect: run time scales with speed and width, and memory is MB a job")
     if header.tasks:
@@ -54,63 +50,58 @@ def parse(document: Document, report: Report) -> Workload:
     )
 
 
-def _blocks(text: str) -> Iterator[list[str]]:
-    """The lines, a megabyte at a time."""
-    start = 0
-    while (end := text.find("\n", start + (1 << 20))) > 0:
-        yield text[start:end].split("\n")
-        start = end + 1
-    yield text[start:].split("\n")
-
-
-def _rows(rows: Iterable[str], header: Header, report: Report) -> tuple[list[Job], "array[int]"]:
+def _rows(
+    rows: Iterable[tuple[int, str]], speed: float | None, report: Report
+) -> tuple[list[Job], "array[int]"]:
     """The hot loop: whatever is rare is left to other functions."""
     jobs: list[Job] = []
-    lines = array("l")
-    shapes: dict[tuple[str, str, str], _Shape] = {}
-    speed = header.speed
-    for line, row in enumerate(rows, 1):
-        f = row.split()
-        try:
+    lines = array("i")
+    shape_of, name_of = lru_cache(_SHARED)(partial(_shape, speed is not None)), cache(_name)
+    lengths: dict[float, float] = {}  # Equal ones are one object, which saves a sixth of the memory.
+    line = 0
+    try:
+        for line, row in rows:
+            f = row.split()
             if len(f) != 18 or ";" in row or not f[0].isdigit():
                 f = _irregular(row, line, bool(jobs or report.skipped), report)
                 if not f:
                     continue
-            key = f[4], f[7], f[9]
-            tasks, factor = shapes.get(key) or shapes.setdefault(key, _shape(f, speed is not None))
-            submit, wait, run, limit = float(f[1]), float(f[2]), float(f[3]), float(f[8])
-            if not (run > 0 and limit > 0):
-                if not (run > 0 or run in (0, -1)) or not (limit > 0 or limit in (0, -1)):
-                    raise _fault(f)
-                if run <= 0:
-                    report.skip("Rows with no run time were skipped", line)
-                    continue
-            if not tasks:
+            tasks, factor = shape_of(f[4], f[7], f[9])
+            try:
+                submit, wait, run, limit = float(f[1]), float(f[2]), float(f[3]), float(f[8])
+                plain = run > 0 and wait >= -1 and (limit > 0 or limit == -1)
+            except ValueError:
+                plain = False
+            if not plain:
+                submit, wait, run, limit = (_amount(n, f[n - 1]) for n in (2, 3, 4, 9))
+            if run <= 0:
+                report.skip("Rows with no run time were skipped", line)
+            elif not tasks:
                 report.skip("Rows with no processors were skipped", line)
-                continue
-            if f[10] in _PARTIAL:
+            elif f[10] in _PARTIAL:
                 report.skip("Rows for a part of a checkpointed job (status 2 to 4) were skipped", line)
-                continue
-            if f[16] != "-1" and number(f[16], "field 17 (preceding job)") > 0:
-                report.note("Field 17 (preceding job) is not a dependency here: jobs arrive as logged", line)
-            job = Job(
-                f[0],
-                submit,
-                tasks,
-                run * factor,
-                (limit * factor if factor > 1 else limit) if limit > 0 else None,
-                "" if f[11] == "-1" else intern(f[11]),
-                "" if f[14] == "-1" else intern(f[14]),
-                reference_speed=speed,
-                group="" if f[12] == "-1" else intern(f[12]),
-                recorded_start_s=submit + wait if wait >= 0 else None,
-            )
-        except InputError as error:
-            raise error.at(line=line) from None
-        except ValueError:
-            raise _fault(f).at(line=line) from None
-        jobs.append(job)
-        lines.append(line)
+            else:
+                if f[16] != "-1" and number(f[16], "field 17 (preceding job)") > 0:
+                    report.note(_NO_DEPENDENCY, line)
+                if factor != 1:
+                    run, limit = run * factor, limit * max(1, factor)
+                jobs.append(
+                    Job(
+                        f[0],
+                        submit,
+                        tasks,
+                        lengths.setdefault(run, run),
+                        lengths.setdefault(limit, limit) if limit > 0 else None,
+                        name_of(f[11]),
+                        name_of(f[14]),
+                        reference_speed=speed,
+                        group=name_of(f[12]),
+                        recorded_start_s=submit + wait if wait >= 0 else None,
+                    )
+                )
+                lines.append(line)
+    except InputError as error:
+        raise error.at(line=line) from None
     return jobs, lines
 
 
@@ -136,30 +127,30 @@ def _irregular(row: str, line: int, begun: bool, report: Report) -> list[str]:
     return fields[:18]
 
 
-def _shape(fields: list[str], dcworms: bool) -> _Shape:
-    allocated, requested = (whole(fields[n], f"field {n + 1} ({_FIELDS[n]})") for n in (4, 7))
-    memory = number(fields[9], "field 10 (requested memory)")
-    if min(allocated, requested) < -1 or (memory < 0 and memory != -1):
-        raise _fault(fields)
+def _what(field: int) -> str:
+    return f"field {field} ({_FIELDS[field]})"
+
+
+def _amount(field: int, text: str) -> float:
+    value = number(text, _what(field))
+    if value < 0 and value != -1 and field != 3:  # Real logs have negative waits.
+        raise InputError(f"{_what(field)} is {text}; only -1, for unknown, may be negative")
+    return value
+
+
+def _name(text: str) -> str:
+    return "" if text == "-1" else text
+
+
+def _shape(dcworms: bool, field5: str, field8: str, field10: str) -> tuple[tuple[Tasks, ...], float]:
+    """A job's tasks, and the factor for its run time."""
+    _, _, memory = map(_amount, (5, 8, 10), (field5, field8, field10))
+    allocated, requested = whole(field5, _what(5)), whole(field8, _what(8))
     width = requested if requested > 0 else allocated
     if width <= 0:
         return (), 1
     memory_mb = max(memory, 0) / (width if dcworms else 1024)
     return (Tasks(width, memory_mb=memory_mb or 0),), allocated / width if dcworms and allocated > 0 else 1
-
-
-def _fault(fields: list[str]) -> InputError:
-    """Which field of a bad row is to blame."""
-    try:
-        for n, name in _FIELDS.items():
-            value = number(fields[n], f"field {n + 1} ({name})")
-            if value < 0 and value != -1:
-                return InputError(
-                    f"field {n + 1} ({name}) is {fields[n]}; only -1, for unknown, may be negative"
-                )
-    except InputError as error:
-        return error
-    return InputError(f"field 3 (wait time) is {quoted(fields[2])}, which is not a number")
 
 
 def _mapped(jobs: list[Job], header: Header, report: Report) -> list[Job]:
