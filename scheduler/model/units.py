@@ -1,32 +1,121 @@
 """Quantities as people read and type them."""
 
+import math
 import re
 
 from scheduler.model.errors import InputError
 
+# Typographic spaces and signs, and the full-width letters of East Asian keyboards.
+_PLAIN = str.maketrans("\xa0\u2009\u202f\u3000−’", "    -'") | {
+    code + 0xFEE0: code for code in range(33, 127)
+}
+_NUMBER = re.compile(r"([-+]?)([1-9]\d{0,2}([ '.,])\d{3}(?:\3\d{3})*|\d*)(?:(?!\3)([.,])(\d*))?(e[-+]?\d+)?")
+EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # A thousand and more, or one and a bit.
+_DIGITS = r"[\d.,][\d.,' ]*+(?:e[-+]?\d++)?"
+_SIZE = re.compile(rf"({_DIGITS}) *+(?:([kmgtp])i?)?([bw]?)")
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
-_NUMBER = r"\d+(?:\.\d*)?|\.\d+"
 _PART = re.compile(
-    rf"({_NUMBER})\s*(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])\s*"
+    rf"({_DIGITS})(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z]),?\s*"
 )
-_CLOCK = re.compile(rf"(?:(\d+)-|(\d+):(?=\d+:\d+:))?(\d+):(\d+)(?::({_NUMBER}))?")
+_CLOCK = re.compile(r"(?:(\d{1,9})(?:-|:(?=\d+:\d+:)))?(\d{1,9}):(\d{1,9})(?::(\d{1,9}))?(?:[.,](\d{1,20}))?")
+_FLAGS = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
+    ("no", "n", "false", "off", "0"), False
+)
 
 
-def parse_duration(text: str) -> float:
-    """Seconds in `3600`, `90m`, `2 h 15 min`, `1:30` (hours and minutes), `1:30:00` or `1d 02:00:00`."""
-    rest = text.strip().lower()
-    if re.fullmatch(rf"(?:{_NUMBER})(?:e[+-]?\d+)?", rest):
-        return float(rest)
-    seconds, read = 0.0, False
-    while part := _PART.match(rest):
-        seconds += float(part[1]) * _SECONDS[part[2][0]]
-        rest, read = rest[part.end() :], True
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def plain(text: str) -> str:
+    return (text if text.isascii() else text.translate(_PLAIN)).strip()
+
+
+def parse_number(text: str, what: str = "the value") -> float:
+    """From `1234.5`, `1234,5`, `1 234,5`, `1,234.5` or `1e6`."""
+    try:
+        value = float(text)
+    except ValueError:
+        value = _written(plain(text).lower(), what)
+    if not math.isfinite(value):
+        raise InputError(f"{what} is {quoted(text)}, which is not a number")
+    return value
+
+
+def _written(text: str, what: str) -> float:
+    if "," in text and EITHER_MARK.fullmatch(text):
+        raise ambiguous(text, what)
+    found = _NUMBER.fullmatch(text)
+    if not found or not (found[2] or found[5]):
+        return math.nan
+    if text.count(",") + text.count(".") == 1:  # A lone mark is the decimal one.
+        return float(re.sub("[ ']", "", text).replace(",", "."))
+    sign, units, between, _, fraction, exponent = found.groups("")
+    return float(f"{sign}{units.replace(between, '')}.{fraction}{exponent}")
+
+
+def ambiguous(text: str, what: str) -> InputError:
+    large, small = re.sub("[.,]", "", text), text.replace(",", ".")
+    return InputError(f"{what} is {text}: decimals or thousands? Write it like {small}0 or {large}")
+
+
+def decimal_mark(text: str) -> str:
+    """The mark that the writer of this number uses, if it shows."""
+    found = _NUMBER.fullmatch(text.lower())
+    if not found or EITHER_MARK.fullmatch(text):
+        return ""
+    return (found[5] and found[4]) or {".": ",", ",": "."}.get(found[3], "")
+
+
+def parse_whole(text: str, what: str = "the value") -> int:
+    value = parse_number(text, what)
+    if "." in text and EITHER_MARK.fullmatch(text):  # 2.000 cores are hardly two.
+        raise ambiguous(text, what)
+    if value % 1 or abs(value) > 1e15:
+        raise InputError(f"{what} is {quoted(text)}; it must be a whole number of a sensible size")
+    return int(value)
+
+
+def parse_megabytes(text: str, what: str = "the value", bare: str = "m") -> float:
+    """From `4G`, `512 MiB` or `1000kb`, in steps of 1024. `bare` is the unit of a number that has none."""
+    if not (found := _SIZE.fullmatch(plain(text).lower())):
+        raise InputError(f"{what} is {quoted(text)}, which is not an amount of memory like 512M or 1.5G")
+    prefix = found[2] or ("b" if found[3] else bare)
+    word = 8 if found[3] == "w" else 1
+    return parse_number(found[1], what) * word * 1024.0 ** ("bkmgtp".index(prefix) - 2)
+
+
+def parse_duration(text: str, what: str = "the value", *, short_clock_s: int = 60) -> float:
+    """Seconds in `3600`, `90m`, `2 h 15 min`, `1:30:00`, `1-02:00:00` or `1d 02:00:00`.
+
+    `1:30` ends in minutes to people and in seconds to batch systems: `short_clock_s` is that last unit.
+    """
+    rest = whole = plain(text).lower()
+    seconds = 0.0
+    while len(rest) < 200 and (part := _PART.match(rest)):
+        seconds += parse_number(part[1], what) * _SECONDS[part[2][0]]
+        rest = rest[part.end() :]
     if clock := _CLOCK.fullmatch(rest):
-        days = int(clock[1] or clock[2] or 0)
-        return seconds + days * 86_400 + int(clock[3]) * 3600 + int(clock[4]) * 60 + float(clock[5] or 0)
-    if rest or not read:
-        raise InputError(f"{text!r} is not a length of time; write it like 90m, 1:30:00 or 5400")
-    return seconds
+        days, first, second, third, fraction = clock.groups()
+        last = float(f"{third or second}.{fraction or 0}")
+        if third:
+            return seconds + int(days or 0) * 86_400 + int(first) * 3600 + int(second) * 60 + last
+        # Only seconds have decimals, and only hours follow days.
+        unit_s = 1 if fraction else 60 if days else short_clock_s
+        return seconds + int(days or 0) * 86_400 + (int(first) * 60 + last) * unit_s
+    if whole and not rest:
+        return seconds
+    if re.fullmatch(_DIGITS, whole):
+        return parse_number(whole, what)
+    raise InputError(
+        f"{what} is {quoted(text)}, which is not a length of time; write it like 90m, 1:30:00 or 5400"
+    )
+
+
+def parse_flag(text: str, what: str = "the value") -> bool:
+    if (word := plain(text).lower()) not in _FLAGS:
+        raise InputError(f"{what} is {quoted(text)}; write yes or no, true or false")
+    return _FLAGS[word]
 
 
 def duration(seconds: float) -> str:

@@ -31,7 +31,7 @@ def test_a_time_is_typed_in_any_common_way(text):
     [
         ("run_s", "soon", "not a length of time"),
         ("run_s", "1,500", "thousands or decimals"),
-        ("run_s", "1e999", "too long"),
+        ("run_s", "1e99", "too long"),
         ("run_s", "", "Run time cannot be empty"),
         ("submit_s", "-5", "Arrival is -5"),
         ("tasks.0.count", "2.5", "not a whole number"),
