@@ -58,9 +58,7 @@ def _browse(owner: Visitor, results: list[list[list[str]]], person: int) -> list
 def twenty_people(bench: Bench) -> None:
     with Server(Path(tempfile.mkdtemp(dir=bench.folder))) as server:
         owner = Visitor(server)
-        log = owner.api("items", "POST", files={"files": (bench.log.name, bench.log.read_bytes())})[
-            "results"
-        ][0]
+        log = owner.store({bench.log.name: bench.log.read_bytes()})[0]
         runs = [owner.submit(f"/examples/{slug}/run").url.split("/")[-2] for slug in EXAMPLES]
         runs.append(owner.start(log["id"], None))
         results = [_clicks(owner, f"{owner.url}runs/{owner.ended(run)['id']}/") for run in runs]

@@ -1,5 +1,7 @@
 """What pages share: search, paging, renaming and the reading of forms."""
 
+from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 
 from django import forms
@@ -7,15 +9,35 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import capfirst
+from django.views.decorators.http import require_POST
 
 from dashboard.accounts.models import Project, Shareable
 from dashboard.library.models import NAME_LENGTH, Item
+from dashboard.library.parcels import storable
+from scheduler.model.errors import InputError
 
 ROWS_A_PAGE = 50
-UNPROCESSABLE = 422  # The status of a form that comes back with errors.
+UNPROCESSABLE = HTTPStatus.UNPROCESSABLE_ENTITY  # The status of a form that comes back with errors.
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """What to bind a form to."""
+    return request.POST if request.method == "POST" else None
+
+
+def refuse(form: forms.BaseForm, field: str | None, error: InputError) -> None:
+    """Put the simulator's objection at a field, where it need not say which it is about."""
+    text = str(error).removeprefix(f"{error.field}: ") if field else str(error)
+    form.add_error(field, f"{capfirst(text).removesuffix('.')}.")
+
+
+def refusal(error: InputError) -> HttpResponse:
+    """In place of a download."""
+    return HttpResponse(str(error), content_type="text/plain; charset=utf-8", status=UNPROCESSABLE)
 
 
 def status_of(*shown: forms.BaseForm) -> int:
@@ -34,8 +56,8 @@ def address(request: HttpRequest) -> str:
 
 def listing(request: HttpRequest, rows: QuerySet[Any], *searched: str) -> dict[str, Any]:
     """One page of the rows that have each word of the search in one of the searched fields."""
-    query = request.GET.get("q", "").replace("\0", "").strip()
-    for word in query.split()[:20]:
+    query = storable(request.GET.get("q", "")).strip()[:NAME_LENGTH]
+    for word in query.split():
         rows = rows.filter(Q(*((f"{field}__icontains", word) for field in searched), _connector=Q.OR))
     return {"query": query, "rows": Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))}
 
@@ -48,7 +70,12 @@ def go_back(request: HttpRequest, otherwise: str) -> HttpResponse:
     )
 
 
-def rename(request: HttpRequest, named: Item | Project | Shareable) -> HttpResponse:
+@require_POST
+def rename(
+    request: HttpRequest, key: str, find: Callable[[HttpRequest, str], Item | Project | Shareable]
+) -> HttpResponse:
+    """`find` is the gate's function for whoever may."""
+    named = find(request, key)
     try:
         named.name = forms.CharField(max_length=NAME_LENGTH).clean(request.POST.get("name"))
         named.save(update_fields=["name"])

@@ -1,10 +1,11 @@
 """What stored objects have in common: an id that tells nothing, and a folder of files in storage."""
 
+import hashlib
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 
 
@@ -12,11 +13,16 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
-def save_folder(folder: str, files: Mapping[str, bytes]) -> None:
+def digest(secret: str) -> str:
+    """What is kept of a token or a link. They are long and random, so it needs no salt and no slow hash."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def save_folder(folder: str, files: "Mapping[str, bytes | File[bytes]]") -> None:
     """All of the files, or none."""
     try:
         for name, data in files.items():
-            default_storage.save(f"{folder}/{name}", ContentFile(data))
+            default_storage.save(f"{folder}/{name}", ContentFile(data) if isinstance(data, bytes) else data)
     except BaseException:
         delete_folder(folder)
         raise

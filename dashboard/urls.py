@@ -1,10 +1,32 @@
-"""Every address. A run's page and its charts answer under its id and under each share token."""
+"""Every address. A run or a study answers under its id and, read-only, under its share token."""
 
-from django.urls import include, path
+from collections.abc import Callable
 
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import URLPattern, URLResolver, include, path
+
+from dashboard.accounts import gate
 from dashboard.runs import start
-from dashboard.runs.urls import owned
+from dashboard.runs import urls as runs
+from dashboard.runs.views import page as run_page
+from dashboard.studies import report
+from dashboard.studies import urls as studies
+from dashboard.studies.views import page as study_page
 
+PageView = Callable[[HttpRequest, str], HttpResponseBase]
+
+
+def _either(of_run: PageView, of_study: PageView) -> PageView:
+    return lambda request, key: (of_study if gate.shared_study(key) else of_run)(request, key)
+
+
+shared: list[URLPattern | URLResolver] = [
+    path("", _either(run_page, study_page), name="page"),
+    path("report.html", _either(report.of_run, report.of_study)),
+    *runs.parts,
+    *studies.parts,
+]
 urlpatterns = [
     path("", start.home, name="home"),
     path("", include("dashboard.accounts.urls")),
@@ -13,6 +35,8 @@ urlpatterns = [
     path("", include("dashboard.library.urls")),
     path("", include("dashboard.telemetry.urls")),
     path("", include("dashboard.editor.urls")),
-    path("runs/", include((owned, "runs"))),
-    path("", include("dashboard.studies.urls")),
+    path("runs/", include((runs.owned, "runs"))),
+    path("runs/<key>/report.html", report.of_run),
+    path("studies/", include((studies.owned, "studies"))),
+    path("s/<key>/", include((shared, "shared"))),
 ]

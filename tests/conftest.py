@@ -29,6 +29,7 @@ def pytest_configure(config):
     # Tests never touch the data, database, queue or buckets of whoever runs them.
     for name in [name for name in os.environ if name.startswith(("RACKCAST_", "AWS_"))]:
         del os.environ[name]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a hundred processes compiles all anew.
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
     os.environ["RACKCAST_DATA_DIR"] = folder = tempfile.mkdtemp(prefix="rackcast-test-")
@@ -65,8 +66,9 @@ def pytest_runtest_makereport():
 
 @pytest.fixture
 def owner(django_user_model, settings, tmp_path):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # For speed.
     settings.MEDIA_ROOT = tmp_path / "files"
-    return django_user_model.objects.create(username="owner")
+    return django_user_model.objects.create(username="owner", is_superuser=True)
 
 
 def _client(user):

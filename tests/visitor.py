@@ -43,10 +43,17 @@ class Visitor:
         response = self.ask(method, f"/api/v1/{path}", headers=headers, **options)
         return response.json() if response.content else None
 
+    def store(self, files):
+        """The items made of these files, given by name, however large they are."""
+        answer = self.api("items", "POST", files=[("files", file) for file in files.items()])
+        if upload := answer.get("upload"):
+            return wait_for(lambda: self.api(f"uploads/{upload}").get("results"), 600)
+        return answer["results"]
+
     def upload(self, jobs=JOBS):
         """A workload of that many jobs, which come at once and take one core for 10 s."""
         rows = "".join(f"{n} 0 -1 10 1 -1 -1 1 10 -1 1 1 -1 -1 -1 -1 -1 -1\n" for n in range(1, jobs + 1))
-        return self.api("items", "POST", files={"files": ("burst.swf", rows)})["results"][0]["id"]
+        return self.store({"burst.swf": rows})[0]["id"]
 
     def start(self, workload, nodes, **more):
         return self.api("runs", "POST", json={"workload": workload, "nodes": nodes, **more})["id"]

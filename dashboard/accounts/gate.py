@@ -4,6 +4,7 @@ A request is in one project, and the lists here hold that project's objects. It 
 that was asked for, else the one that `?project=` names, else the one last visited, else the user's first.
 """
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
@@ -17,6 +18,7 @@ from dashboard.accounts.owned import Deletable, Maker, Owned
 from dashboard.api.models import Token
 from dashboard.editor.models import Draft
 from dashboard.library.models import Item, Upload, Version
+from dashboard.library.parcels import storable
 from dashboard.runs.models import Run
 from dashboard.studies.models import Point, Study
 from dashboard.telemetry.models import GpuType
@@ -57,7 +59,7 @@ def first_membership(person: User) -> Member:
 
 
 def enter(request: HttpRequest, project: str, role: Role = Role.VIEWER) -> Member:
-    request.META[_MEMBER] = get_object_or_404(memberships(request), project=project.replace("\0", ""))
+    request.META[_MEMBER] = get_object_or_404(memberships(request), project=storable(project))
     # Only a page that the user opens moves them; what another tab fetches meanwhile does not.
     if "text/html" in request.headers.get("Accept", "") and request.session.get("project") != project:
         request.session["project"] = project
@@ -73,7 +75,7 @@ def member(request: HttpRequest, role: Role = Role.VIEWER) -> Member:
         request.META[_MEMBER] = last or first_membership(user(request))
     found: Member = request.META[_MEMBER]
     if not found.is_at_least(role):
-        raise PermissionDenied(f"That takes an {role} of “{found.project}”, and your role is {found.role}.")
+        raise PermissionDenied(f"Only an {role} of “{found.project}” can do that. Your role is {found.role}.")
     return found
 
 
@@ -81,12 +83,16 @@ def maker(request: HttpRequest) -> Maker:
     return Maker(user(request), member(request, Role.EDITOR).project)
 
 
+def owned_project(request: HttpRequest, key: str) -> Project:
+    return enter(request, key, Role.OWNER).project
+
+
 def _here(request: HttpRequest, things: QuerySet[Thing]) -> QuerySet[Thing]:
     return things.filter(project=member(request).project)
 
 
 def _one(request: HttpRequest, things: QuerySet[Thing], key: str, role: Role = Role.VIEWER) -> Thing:
-    thing = get_object_or_404(things, pk=key.replace("\0", ""))
+    thing = get_object_or_404(things, pk=storable(key))
     enter(request, thing.project_id, role)
     return thing
 
@@ -110,10 +116,16 @@ def versions(request: HttpRequest) -> QuerySet[Version]:
 
 def follow(request: HttpRequest, *keys: str) -> None:
     """Enter the project of one of these items or versions, if the user is in it."""
-    clean = [key.replace("\0", "") for key in keys]
+    clean = list(map(storable, keys))
     named = Item.objects.filter(Q(pk__in=clean) | Q(versions__in=clean))
     if item := named.filter(project__members__user=user(request)).first():
         enter(request, item.project_id)
+
+
+def named_versions(request: HttpRequest, keys: Sequence[str]) -> QuerySet[Version]:
+    """Those of them that the user may use together. The request moves to their project."""
+    follow(request, *keys)
+    return versions(request).filter(pk__in=list(map(storable, keys)))
 
 
 def own_upload(request: HttpRequest, key: str) -> Upload:
@@ -149,11 +161,16 @@ def runs(request: HttpRequest) -> QuerySet[Run]:
     return _here(request, _kept_runs())
 
 
+def named_run(request: HttpRequest, key: str | None) -> Run | None:
+    """For a page that also does without it."""
+    return runs(request).filter(pk=storable(key or "")).first()
+
+
 def viewable_run(request: HttpRequest, key: str) -> Run:
     """`key` is a run's id, for its project's members, or a share token, for anyone."""
     if len(key) != TOKEN_LENGTH:
         return _one(request, _kept_runs(), key)
-    return get_object_or_404(_kept_runs(), link_is_live(), token=key.replace("\0", ""))
+    return get_object_or_404(_kept_runs(), link_is_live(), token=storable(key))
 
 
 def editable_run(request: HttpRequest, key: str) -> Run:
@@ -174,7 +191,7 @@ def studies(request: HttpRequest) -> QuerySet[Study]:
 def shared_study(key: str) -> Study | None:
     if len(key) != TOKEN_LENGTH:
         return None
-    return Study.objects.filter(link_is_live(), token=key.replace("\0", "")).first()
+    return Study.objects.filter(link_is_live(), token=storable(key)).first()
 
 
 def viewable_study(request: HttpRequest, key: str) -> Study:
@@ -205,14 +222,15 @@ def binned(request: HttpRequest) -> list[Deletable]:
 
 def binned_one(request: HttpRequest, key: str) -> Deletable:
     for model in DELETABLE:
-        if (
-            (deleted := model._default_manager.exclude(deleted_at=None))
-            .filter(pk=key.replace("\0", ""))
-            .exists()
-        ):
+        deleted = model._default_manager.exclude(deleted_at=None)
+        if deleted.filter(pk=storable(key)).exists():
             return _one(request, deleted, key, Role.EDITOR)
     raise Http404
 
 
 def tokens(request: HttpRequest) -> QuerySet[Token]:
     return Token.objects.filter(owner=user(request))
+
+
+def own_token(request: HttpRequest, key: str) -> Token:
+    return get_object_or_404(tokens(request), pk=storable(key))

@@ -1,11 +1,12 @@
 """A project's page: its name, its members and their roles, and invitations."""
 
-import hashlib
 import secrets
 from datetime import timedelta
+from http import HTTPStatus
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.db import transaction
@@ -16,12 +17,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from dashboard import addresses, pages
+from dashboard import addresses, pages, records
 from dashboard.accounts import gate, signin
 from dashboard.accounts.models import Invitation, Member, Project, Role
 from dashboard.accounts.views import NewAccount
 from dashboard.editor.models import Draft
 from dashboard.library.models import NAME_LENGTH, Upload
+from dashboard.library.parcels import storable
 
 INVITED_FOR = timedelta(days=7)
 
@@ -29,6 +31,10 @@ INVITED_FOR = timedelta(days=7)
 class Invite(forms.Form):
     note = forms.CharField(label="Who is it for?", max_length=NAME_LENGTH, required=False)
     role = forms.ChoiceField(choices=Role.choices)
+
+
+class NewProject(forms.Form):
+    name = forms.CharField(max_length=NAME_LENGTH)
 
 
 def in_every_page(request: HttpRequest) -> dict[str, Any]:
@@ -46,44 +52,46 @@ def _open_invitations() -> QuerySet[Invitation]:
     )
 
 
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def _admits_newcomers(project: Project) -> bool:
+    """Anyone can start a project, so otherwise anyone could make accounts, each with its own limits."""
+    vouching = project.members.filter(role=Role.OWNER, user__is_superuser=True, user__is_active=True)
+    return settings.OPEN_SIGN_UP or vouching.exists()
 
 
-def _page(request: HttpRequest, form: Invite, **more: Any) -> HttpResponse:
+def _page(request: HttpRequest, **more: Any) -> HttpResponse:
     me = gate.member(request)
-    context = {
+    context: dict[str, Any] = {
         "project": me.project,
         "owns": me.role == Role.OWNER,
         "people": me.project.members.select_related("user"),
         "owners": me.project.members.filter(role=Role.OWNER).count(),
         "roles": Role.choices,
         "invitations": _open_invitations().filter(inviter__project=me.project),
-        "form": form,
+        "newcomers": _admits_newcomers(me.project),
+        "invite": Invite(),
+        "another": NewProject(),
+        **more,
     }
-    return render(request, "accounts/project.html", context | more, status=pages.status_of(form))
+    status = pages.status_of(context["invite"], context["another"])
+    return render(request, "accounts/project.html", context, status=status)
 
 
 @require_safe
 def page(request: HttpRequest, key: str) -> HttpResponse:
     gate.enter(request, key)
-    return _page(request, Invite())
+    return _page(request)
 
 
 @require_POST
 def create(request: HttpRequest) -> HttpResponse:
-    name = request.POST.get("name", "").replace("\0", "").strip()[:NAME_LENGTH]
-    return redirect(gate.found_project(gate.user(request), name or "New project").project)
-
-
-@require_POST
-def rename(request: HttpRequest, key: str) -> HttpResponse:
-    return pages.rename(request, gate.enter(request, key, Role.OWNER).project)
+    if not (form := NewProject(request.POST)).is_valid():
+        return _page(request, another=form)
+    return redirect(gate.found_project(gate.user(request), form.cleaned_data["name"]).project)
 
 
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
-    project = gate.enter(request, key, Role.OWNER).project
+    project = gate.owned_project(request, key)
     try:
         with transaction.atomic():
             Draft.objects.filter(project=project).delete()
@@ -126,33 +134,35 @@ def set_role(request: HttpRequest, key: str) -> HttpResponse:
 def invite(request: HttpRequest, key: str) -> HttpResponse:
     me, form = gate.enter(request, key, Role.OWNER), Invite(request.POST)
     if not form.is_valid():
-        return _page(request, form)
+        return _page(request, invite=form)
     secret, address = secrets.token_urlsafe(24), pages.address(request)
     me.invitations.create(
-        digest=_digest(secret), expires_at=timezone.now() + INVITED_FOR, **form.cleaned_data
+        digest=records.digest(secret), expires_at=timezone.now() + INVITED_FOR, **form.cleaned_data
     )
     link = address + reverse("accounts:join", args=[secret])
-    return _page(request, Invite(), link=link, only_here=addresses.is_loopback(address))
+    return _page(request, link=link, only_here=addresses.is_loopback(address))
 
 
 @require_POST
 def withdraw(request: HttpRequest, key: str) -> HttpResponse:
-    project = gate.enter(request, key, Role.OWNER).project
-    chosen = request.POST.get("invitation", "").replace("\0", "")
+    project = gate.owned_project(request, key)
+    chosen = storable(request.POST.get("invitation", ""))
     Invitation.objects.filter(inviter__project=project, pk=chosen).delete()
     return redirect(project)
 
 
 @require_http_methods(["GET", "POST"])
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    invitation = _open_invitations().filter(digest=_digest(token)).first()
+    invitation = _open_invitations().filter(digest=records.digest(token)).first()
     if invitation is None:
         return render(request, "accounts/spent.html", status=404)
     project, known = invitation.inviter.project, request.user.is_authenticated
     if known and gate.memberships(request).filter(project=project).exists():
         messages.info(request, "You are in this project already, so the invitation is still unused.")
         return redirect(project)
-    form = NewAccount(request.POST if request.method == "POST" and not known else None)
+    if not (known or _admits_newcomers(project)):
+        return render(request, "accounts/join.html", {"invitation": invitation}, status=HTTPStatus.FORBIDDEN)
+    form = NewAccount(None if known else pages.posted(request))
     if request.method == "GET" or not (known or form.is_valid()):
         context = {"form": form, "invitation": invitation}
         return render(request, "accounts/join.html", context, status=pages.status_of(form))
@@ -163,4 +173,5 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         Member.objects.create(project=project, user=person, role=invitation.role)
     if not known:
         login(request, person, signin.BACKEND)
+    messages.success(request, f"You have joined “{project}” as {invitation.role}.")
     return redirect(reverse("runs:list", query={"project": project.pk}))

@@ -1,4 +1,4 @@
-"""What an editor can do about the link, the title and the notes of a run or a study."""
+"""What an editor can do to a run and to a study alike: its link, its title and notes, and deleting it."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -12,7 +12,7 @@ from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard import addresses, pages
-from dashboard.accounts import gate
+from dashboard.accounts import gate, trash
 from dashboard.accounts.models import NOTES_LENGTH, Role, Shareable, link_is_live
 from dashboard.library.models import NAME_LENGTH
 
@@ -28,7 +28,7 @@ class Description(forms.Form):
 
 def routes(find: Finder) -> list[URLPattern]:
     """`find` is the gate's function for whoever may edit."""
-    views = (share, expire, revoke, describe)
+    views = (share, expire, revoke, describe, pages.rename, trash.delete)
     return [path(f"<key>/{view.__name__}", view, {"find": find}) for view in views]
 
 

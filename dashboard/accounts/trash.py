@@ -1,17 +1,21 @@
 """The bin. Deleting puts a thing here, from where it is restored or, in the end, removed."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST, require_safe
 
+from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.accounts.models import Shareable
 from dashboard.accounts.owned import Deletable
@@ -32,7 +36,7 @@ def put(thing: Deletable) -> None:
     """Its work stops and its link is revoked. Restoring it starts neither again."""
     if isinstance(thing, Study):
         sweeps.cancel(thing)
-    if isinstance(thing, Run) and not thing.points.filter(study__deleted_at=None).exists():
+    if isinstance(thing, Run) and not _held(thing):
         lifecycle.cancel(thing)
     if isinstance(thing, Shareable):
         thing.revoke()
@@ -41,11 +45,33 @@ def put(thing: Deletable) -> None:
     _set(thing, deleted_at=timezone.now())
 
 
-def delete(request: HttpRequest, thing: Deletable, remark: str = "") -> None:
-    """For pages, which say where it went."""
-    put(thing)
-    text = 'Deleted “{}”.{} You can restore it from the <a href="{}">bin</a> for {} days.'
-    messages.success(request, format_html(text, thing, remark, _address(thing), settings.BIN_DAYS))
+@require_POST
+def delete(request: HttpRequest, key: str, find: Callable[[HttpRequest, str], Deletable]) -> HttpResponse:
+    """`find` is the gate's function for whoever may."""
+    put(thing := find(request, key))
+    text = 'Deleted “{}”.{} You can restore it from the <a href="{}">bin</a> for {} day{}.'
+    remark = " The studies that use it keep its result." * _held(thing)
+    days = settings.BIN_DAYS
+    messages.success(request, format_html(text, thing, remark, _address(thing), days, pluralize(days)))
+    return pages.go_back(request, reverse(_listed(thing).page))
+
+
+def _held(thing: Deletable) -> bool:
+    return isinstance(thing, Run) and thing.points.filter(study__deleted_at=None).exists()
+
+
+class _Listed(NamedTuple):
+    kind: str
+    page: str
+
+
+def _listed(thing: Deletable) -> _Listed:
+    """As what, and where."""
+    if isinstance(thing, Item):
+        return _Listed(thing.get_kind_display(), f"library:{thing.kind}")
+    if isinstance(thing, Study):
+        return _Listed(thing.get_kind_display(), "studies:list")
+    return _Listed("Run", "runs:list") if isinstance(thing, Run) else _Listed("GPU type", "library:telemetry")
 
 
 def _address(thing: Deletable) -> str:
@@ -85,9 +111,7 @@ def purge() -> None:
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
     things = sorted(gate.binned(request), key=lambda thing: str(thing.deleted_at), reverse=True)
-    rows = [
-        (thing, getattr(thing, "kind", "run" if isinstance(thing, Run) else "GPU type")) for thing in things
-    ]
+    rows = [(thing, _listed(thing).kind) for thing in things]
     return render(request, "accounts/bin.html", {"rows": rows, "days": settings.BIN_DAYS})
 
 

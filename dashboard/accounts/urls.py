@@ -1,7 +1,8 @@
 from django.contrib.auth import views as auth
 from django.urls import path, reverse_lazy
 
-from dashboard.accounts import projects, sharing, signin, trash, views
+from dashboard import pages
+from dashboard.accounts import gate, projects, sharing, signin, trash, views
 
 reset = auth.PasswordResetConfirmView.as_view(
     template_name="accounts/reset.html",
@@ -22,7 +23,7 @@ urlpatterns = [
     path("accounts/", views.administer, name="everyone"),
     path("projects/new", projects.create, name="new-project"),
     path("projects/<key>/", projects.page, name="project"),
-    path("projects/<key>/rename", projects.rename),
+    path("projects/<key>/rename", pages.rename, {"find": gate.owned_project}),
     path("projects/<key>/delete", projects.delete),
     path("projects/<key>/role", projects.set_role),
     path("projects/<key>/invite", projects.invite),

@@ -7,7 +7,13 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth import views as auth
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm, UsernameField
+from django.contrib.auth.forms import (
+    AuthenticationForm,
+    PasswordChangeForm,
+    SetPasswordForm,
+    UserCreationForm,
+    UsernameField,
+)
 from django.contrib.auth.tokens import default_token_generator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -18,6 +24,14 @@ from django.views.decorators.http import require_GET, require_http_methods
 from dashboard import pages
 from dashboard.accounts import gate, quotas, signin
 from dashboard.accounts.models import User
+
+# What an administrator can do to an account: the field, its new value, and what has then happened.
+CHANGES = {
+    "enable": ("is_active", True, "can sign in again"),
+    "disable": ("is_active", False, "is disabled"),
+    "promote": ("is_superuser", True, "is now an administrator"),
+    "demote": ("is_superuser", False, "is no longer an administrator"),
+}
 
 
 class NewAccount(UserCreationForm):  # type: ignore[type-arg]
@@ -32,8 +46,27 @@ class Username(forms.ModelForm):  # type: ignore[type-arg]
     class Meta(NewAccount.Meta):
         pass
 
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if User.objects.filter(username__iexact=name).exclude(pk=self.instance.pk).exists():
+            raise self.instance.unique_error_message(User, ["username"])
+        return name
+
+
+class Credentials(AuthenticationForm):
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "The username or the password is wrong, or the account is disabled."
+    }
+
+    def clean_username(self) -> str:
+        """In the account's own spelling, so that wrong passwords add up whatever the letter case."""
+        typed: str = self.cleaned_data["username"]
+        spellings = User.objects.filter(username__iexact=typed).values_list("username", flat=True)
+        return spellings.first() or typed.lower()
+
 
 class SignIn(auth.LoginView):
+    form_class = Credentials
     template_name = "accounts/sign_in.html"
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -59,7 +92,7 @@ def by_link(request: HttpRequest, token: str) -> HttpResponse:
 def sign_up(request: HttpRequest) -> HttpResponse:
     if not settings.OPEN_SIGN_UP:
         raise Http404
-    form = NewAccount(request.POST or None)
+    form = NewAccount(pages.posted(request))
     if form.is_valid():
         login(request, form.save(), signin.BACKEND)
         return redirect("home")
@@ -72,7 +105,7 @@ def account(request: HttpRequest) -> HttpResponse:
     # A form changes its instance even when it is refused, so it gets a copy.
     name = Username(request.POST if renaming else None, instance=User.objects.get(pk=user.pk))
     kind = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
-    password = kind(user, None if renaming else request.POST or None)
+    password = kind(user, None if renaming else pages.posted(request))
     if name.is_valid() or password.is_valid():
         update_session_auth_hash(request, (name if renaming else password).save())
         messages.success(request, f"Your {'username' if renaming else 'password'} is saved.")
@@ -90,12 +123,12 @@ def administer(request: HttpRequest) -> HttpResponse:
         # Nobody changes their own account here, so an administrator always remains.
         others = everyone.exclude(pk=gate.user(request).pk)
         person = get_object_or_404(others, pk=pages.number(request.POST.get("person", "")))
-        action = request.POST.get("action")
-        if action != "reset":
-            person.is_active = {"enable": True, "disable": False}.get(str(action), person.is_active)
-            person.is_superuser = {"promote": True, "demote": False}.get(str(action), person.is_superuser)
-            person.save(update_fields=["is_active", "is_superuser"])
+        if change := CHANGES.get(request.POST.get("action", "")):
+            field, value, outcome = change
+            others.filter(pk=person.pk).update(**{field: value})
+            messages.success(request, f"{person} {outcome}.")
             return redirect("accounts:everyone")
         secret = [urlsafe_base64_encode(str(person.pk).encode()), default_token_generator.make_token(person)]
         context = {"person": person, "link": pages.address(request) + reverse("accounts:reset", args=secret)}
-    return render(request, "accounts/everyone.html", {"everyone": everyone, **context})
+    rows = [(each, quotas.usage(each)) for each in everyone]
+    return render(request, "accounts/everyone.html", {"rows": rows, **context})

@@ -1,10 +1,10 @@
 """The library: workloads, sites, tariffs and telemetry."""
 
-import time
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from ninja import File, Query, Router, Status, UploadedFile
 from ninja.errors import HttpError
@@ -12,9 +12,7 @@ from pydantic import BaseModel, Field
 
 from dashboard.accounts import gate, trash
 from dashboard.api.common import FILE, ID, Id, InProject, Page, Paging, Word, answers
-from dashboard.library import background, downloads, models, store, uploads
-from dashboard.operations import health
-from scheduler import formats
+from dashboard.library import downloads, models, uploads
 from scheduler.model.errors import InputError
 
 router = Router()
@@ -34,6 +32,11 @@ class Item(BaseModel):
     version: int = Field(description="The number of the latest.")
     report: dict[str, Any] = Field(description="What was read, as `rackcast inspect --json` gives it.")
     updated_at: datetime
+
+
+class Pending(BaseModel):
+    upload: str = Field(description="The id for `uploads/{id}`.")
+    doing: str = Field(description="How far it is, in words.")
 
 
 class Reading(InProject):
@@ -57,8 +60,8 @@ def _shown(item: models.Item) -> Item:
     )
 
 
-def reference(version: models.Version | None) -> str | None:
-    return f"{version.item_id}@{version.number}" if version else None
+def reference(version: models.Version) -> str:
+    return f"{version.item_id}@{version.number}"
 
 
 def referred(request: HttpRequest, kind: str, text: str) -> models.Version:
@@ -72,28 +75,25 @@ def referred(request: HttpRequest, kind: str, text: str) -> models.Version:
     raise InputError(f"you have no {kind} {text}", field=kind)
 
 
-def _wait_for(request: HttpRequest, large: models.Upload) -> list[models.Version]:
-    while not large.finished_at:
-        if not large.step and not health.worker_seen():
-            background.cancel(large)
-            raise HttpError(503, "An upload of this size is read by a worker, and none is running.")
-        time.sleep(0.2)
-        large = gate.own_upload(request, large.pk)
-    if large.error:
-        raise InputError(large.error)
-    return list(gate.versions(request).filter(pk__in=large.version_ids).order_by("created_at"))
+def made(versions: Sequence[models.Version]) -> dict[str, Any]:
+    return {"count": len(versions), "results": [_shown(version.item) for version in versions]}
 
 
-@router.post("", response=answers(201, Page[Item], 503, 507), operation_id="upload")
-def upload(request: HttpRequest, files: File[list[UploadedFile]], how: Query[Reading]) -> Any:
-    """Formats are told by content. Files that belong together become one item. All are stored, or none."""
+def pending(large: models.Upload) -> Any:
+    return Status(202, Pending(upload=large.pk, doing=large.doing))
+
+
+@router.post("", response=answers(201, Page[Item], 507) | {202: Pending}, operation_id="upload_items")
+def upload_items(request: HttpRequest, files: File[list[UploadedFile]], how: Query[Reading]) -> Any:
+    """Formats are told by content. Files that belong together become one item. All are stored, or none.
+
+    Large files are left to a worker: the answer is then 202, and names an `upload` to ask after.
+    """
     try:
         received = uploads.receive(gate.maker(request), files, how.columns, how.pseudonyms)
     except OSError as error:
         raise HttpError(507, f"The server could not write the files: {error.strerror}.") from None
-    versions = _wait_for(request, received) if isinstance(received, models.Upload) else received
-    made = [_shown(version.item) for version in versions]
-    return Status(201, {"count": len(made), "results": made})
+    return pending(received) if isinstance(received, models.Upload) else Status(201, made(received))
 
 
 @router.get("", response=answers(200, Page[Item]), operation_id="list_items")
@@ -121,9 +121,4 @@ def download_item(
 ) -> HttpResponseBase:
     """As uploaded, or in a `format` such as `json`, `swf` or `dcworms`. Only `json` holds everything."""
     chosen = gate.viewable_item(request, id).version(None if version is None else str(version))
-    if format and format not in (writers := formats.writers_for(store.model(chosen))):
-        raise InputError(f"it can be written as {', '.join(writers)}", field="format")
-    answer = downloads.download(request, id)
-    if isinstance(answer, HttpResponse):  # Not a file, but the reason why there is none.
-        raise InputError(answer.text, field="format")
-    return answer
+    return downloads.file(chosen, format)

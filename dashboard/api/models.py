@@ -1,6 +1,5 @@
 """Tokens. Only a digest is kept, so a copy of the database opens nothing."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -12,11 +11,6 @@ from dashboard import records
 from dashboard.accounts.models import User
 
 USE_NOTED_EVERY = timedelta(minutes=1)  # So that polling does not write to the database each time.
-
-
-def _digest(secret: str) -> str:
-    # The secret is 256 random bits, so it needs neither salt nor a slow hash.
-    return hashlib.sha256(secret.encode()).hexdigest()
 
 
 class Token(models.Model):
@@ -39,12 +33,12 @@ class Token(models.Model):
 def issue(owner: User, name: str) -> str:
     """The new token's secret, which cannot be had again."""
     secret = f"rackcast_{secrets.token_urlsafe(32)}"
-    Token.objects.create(owner=owner, name=name, digest=_digest(secret))
+    Token.objects.create(owner=owner, name=name, digest=records.digest(secret))
     return secret
 
 
 def holder(secret: str) -> User | None:
-    found = Token.objects.filter(digest=_digest(secret), owner__is_active=True)
+    found = Token.objects.filter(digest=records.digest(secret), owner__is_active=True)
     if not (token := found.select_related("owner").first()):
         return None
     if not token.used_at or timezone.now() - token.used_at > USE_NOTED_EVERY:

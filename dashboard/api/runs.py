@@ -13,6 +13,7 @@ from dashboard.accounts import gate, trash
 from dashboard.api import items
 from dashboard.api.common import FILE, Body, Id, InProject, Page, Paging, Word, answers
 from dashboard.charts import downloads
+from dashboard.library.models import RUN_INPUTS
 from dashboard.runs import drafts, lifecycle, models, setting_specs
 from scheduler.analysis import export
 from scheduler.model.errors import InputError
@@ -49,17 +50,15 @@ class NewRun(Body):
         if self.site and self.nodes:
             raise InputError("give a site or a number of nodes, not both", field="nodes")
         inputs = {
-            kind: items.referred(request, kind, text)
-            for kind in ("workload", "site", "tariff")
-            if (text := getattr(self, kind))
+            kind: items.referred(request, kind, text) for kind in RUN_INPUTS if (text := getattr(self, kind))
         }
         # Spelt as the run form spells them, or "Run again" would not find them.
-        overrides = {_declared(name): as_typed(value) for name, value in self.settings.items()}
+        overrides = {declared(name): as_typed(value) for name, value in self.settings.items()}
         maker, policy = gate.maker(request), self.policy and presets.find(self.policy).name
         return models.Run(**maker._asdict(), nodes=self.nodes, policy=policy, overrides=overrides, **inputs)
 
 
-def _declared(name: str) -> str:
+def declared(name: str) -> str:
     plain = name.strip().lower().replace("-", "_")
     return plain if plain in Settings.model_fields else name
 
@@ -76,12 +75,12 @@ class Run(BaseModel):
     error: str = Field(description="Why it was refused or failed.")
     jobs_done: int
     jobs_total: int
-    workload: str | None
+    workload: str
     site: str | None
     nodes: int | None
     tariff: str | None
     policy: str
-    settings: dict[str, Any] = Field(description="Those that were asked for, as text.")
+    settings: dict[str, str] = Field(description="Those that were asked for, as text.")
     files: list[str] = Field(description="The names of its result's files, once it is done.")
     created_at: datetime
     finished_at: datetime | None
@@ -100,11 +99,11 @@ def _shown(run: models.Run) -> Run:
         jobs_done=run.jobs_done,
         jobs_total=run.jobs_total,
         workload=items.reference(run.workload),
-        site=items.reference(run.site),
+        site=run.site and items.reference(run.site),
         nodes=run.nodes,
-        tariff=items.reference(run.tariff),
+        tariff=run.tariff and items.reference(run.tariff),
         policy=run.resolved["policy"],
-        settings=run.overrides,
+        settings={name: as_typed(value) for name, value in run.overrides.items()},
         files=list(downloads.NAMES) if run.state == models.State.DONE else [],
         created_at=run.created_at,
         finished_at=run.finished_at,

@@ -9,9 +9,10 @@ from pydantic import BaseModel, Field
 
 from dashboard.accounts import gate, trash
 from dashboard.api.common import Id, InProject, Page, Paging, Word, answers
-from dashboard.api.runs import NewRun, Value, as_typed
-from dashboard.studies import outcome, sweeps
+from dashboard.api.runs import NewRun, Value, as_typed, declared
+from dashboard.studies import sweeps
 from dashboard.studies.models import Kind, Study
+from dashboard.studies.outcome import Outcome, Stage
 
 router = Router()
 
@@ -29,11 +30,11 @@ class NewSweep(NewRun):
 class Sweep(BaseModel):
     id: str
     name: str
-    state: str = Field(description="running, done, incomplete (some runs have no result) or cancelled.")
+    state: Stage = Field(description="It is incomplete if some runs have no result.")
     runs_total: int
     runs_done: int
-    runs_failed: int
-    axes: list[str]
+    runs_failed: int = Field(description="Those that ended with no result: failed, refused or cancelled.")
+    axes: dict[str, list[Any]] = Field(description="The values of each, as they were read.")
     answer: list[str] = Field(description="What the results say, in sentences.")
     created_at: datetime
 
@@ -49,13 +50,24 @@ def _sweep(study: Study) -> Study:
 
 
 def _shown(study: Study) -> Sweep:
-    return Sweep.model_validate(outcome.describe(study) | {"created_at": study.created_at})
+    outcome = Outcome(study)
+    return Sweep(
+        id=study.pk,
+        name=study.name,
+        state=outcome.state,
+        runs_total=outcome.total,
+        runs_done=outcome.done,
+        runs_failed=len(outcome.missing),
+        axes={name: list(dict.fromkeys(p.values[name] for p in outcome.points)) for name in study.axes},
+        answer=outcome.answer(),
+        created_at=study.created_at,
+    )
 
 
 @router.post("", response=answers(201, Sweep), operation_id="start_sweep")
 def start_sweep(request: HttpRequest, asked: NewSweep) -> Any:
     """Identical earlier runs are reused."""
-    axes = {name: list(map(as_typed, values)) for name, values in asked.axes.items()}
+    axes = {declared(name): list(map(as_typed, values)) for name, values in asked.axes.items()}
     return Status(201, _shown(sweeps.create(asked.unsaved(request), axes, asked.name.strip())))
 
 
@@ -86,5 +98,9 @@ def cancel_sweep(request: HttpRequest, id: Id) -> Any:
 @router.get("/{id}/options", response=answers(200, Page[dict[str, Any]]), operation_id="list_options")
 def list_options(request: HttpRequest, id: Id, paging: Query[Paging]) -> Any:
     """A row for each combination: its values, its figures averaged over seeds, and its `run_ids`."""
-    rows = outcome.describe(_sweep(gate.viewable_study(request, id)))["options"]
+    outcome = Outcome(_sweep(gate.viewable_study(request, id)))
+    rows = [
+        row | {"run_ids": [run.pk for run in runs]}
+        for row, runs in zip(outcome.rows(), outcome.runs_of.values(), strict=True)
+    ]
     return {"count": len(rows), "results": rows[paging.offset : paging.offset + paging.limit]}

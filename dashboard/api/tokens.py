@@ -1,10 +1,9 @@
 """The page on which tokens are made and revoked."""
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -24,7 +23,7 @@ class TokenForm(forms.Form):
 @never_cache
 @require_http_methods(["GET", "POST"])
 def index(request: HttpRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST if request.method == "POST" else None), ""
+    form, secret = TokenForm(pages.posted(request)), ""
     if form.is_valid():
         # Shown in this answer alone: a redirect would have to keep it in the session.
         form, secret = TokenForm(), models.issue(gate.user(request), form.cleaned_data["name"])
@@ -33,14 +32,14 @@ def index(request: HttpRequest) -> HttpResponse:
         "form": form,
         "secret": secret,
         "tokens": gate.tokens(request),
-        "address": settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"),
+        "address": pages.address(request),
     }
-    return render(request, "api/tokens.html", context, status=pages.UNPROCESSABLE if form.errors else 200)
+    return render(request, "api/tokens.html", context, status=pages.status_of(form))
 
 
 @require_POST
 def revoke(request: HttpRequest, key: str) -> HttpResponse:
-    token = get_object_or_404(gate.tokens(request), pk=key)
+    token = gate.own_token(request, key)
     token.delete()
     messages.success(request, f"Revoked “{token.name}”. It no longer works.")
     return redirect("tokens")

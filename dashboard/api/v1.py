@@ -1,7 +1,7 @@
 """/api/v1/: who may call it, how it fails, and its reference page."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from http import HTTPStatus
 from typing import Any
 
@@ -17,7 +17,7 @@ from ninja.openapi.docs import DocsBase
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from dashboard.api import items, models, projects, runs, sweeps
+from dashboard.api import items, models, projects, runs, sweeps, uploads
 from dashboard.api.common import Problem
 from scheduler.model.errors import InputError
 
@@ -62,7 +62,32 @@ api = NinjaAPI(
     docs=Reference(),
     docs_decorator=_for_users,
 )
-api.add_router("items", items.router, tags=["Workloads, sites and other uploads"])
+
+
+@cache
+def _parameters(route: str, method: str) -> list[str]:
+    operation = api.get_openapi_schema()["paths"]["/" + route.replace("<", "{").replace(">", "}")][method]
+    return [each["name"] for each in operation["parameters"] if each["in"] == "query"]
+
+
+def _only_known_parameters(call: Callable[..., Any]) -> Callable[..., Any]:
+    """Ignoring a misspelt `pseudonyms` would store the names."""
+
+    @wraps(call)
+    def checked(request: HttpRequest, **arguments: Any) -> Any:
+        assert request.resolver_match
+        for name in request.GET:
+            if name not in (known := _parameters(request.resolver_match.route, str(request.method).lower())):
+                takes = ", ".join(known) or "none"
+                raise InputError(f"there is no parameter {name!r}; this call takes {takes}", field=name)
+        return call(request, **arguments)
+
+    return checked
+
+
+api.add_decorator(_only_known_parameters)
+api.add_router("items", items.router, tags=["The library"])
+api.add_router("uploads", uploads.router, tags=["The library"])
 api.add_router("runs", runs.router, tags=["Runs"])
 api.add_router("sweeps", sweeps.router, tags=["Sweeps"])
 api.add_router("projects", projects.router, tags=["Projects"])

@@ -2,11 +2,13 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 import msgspec
 from django.conf import settings
+from django.core.files import File
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -30,16 +32,16 @@ KEPT_FOR = timedelta(days=1)  # The row of an upload that has ended.
 MOST_ATTEMPTS = 3
 
 
-def submit(maker: Maker, delivery: Delivery) -> Upload:
+def submit(maker: Maker, files: "Sequence[File[bytes]]", columns: Sequence[str], pseudonyms: bool) -> Upload:
     upload = Upload(
         **maker._asdict(),
-        file_names=[source.name for source in delivery.sources],
-        size_bytes=sum(len(source.data) for source in delivery.sources),
-        columns=list(map(storable, delivery.columns)),
-        pseudonyms=delivery.pseudonyms,
+        file_names=[storable(str(file.name)) for file in files],
+        size_bytes=sum(file.size for file in files),
+        columns=list(map(storable, columns)),
+        pseudonyms=pseudonyms,
     )
     quotas.check(maker.owner, size_bytes=upload.size_bytes)
-    records.save_folder(upload.folder, {str(n): source.data for n, source in enumerate(delivery.sources)})
+    records.save_folder(upload.folder, {str(n): file for n, file in enumerate(files)})
     upload.save()
     return upload
 

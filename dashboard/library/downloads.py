@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -32,20 +32,24 @@ def losses(request: HttpRequest, key: str) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, key: str) -> HttpResponseBase:
     version = gate.viewable_item(request, key).version(request.GET.get("version"))
-    if not (chosen := request.GET.get("format")):
-        return _original(version)
     try:
-        written = _written(version, chosen)
+        return file(version, request.GET.get("format", ""))
     except InputError as error:
-        return HttpResponse(str(error), content_type="text/plain; charset=utf-8", status=pages.UNPROCESSABLE)
+        return pages.refusal(error)
+
+
+def file(version: Version, chosen: str) -> FileResponse:
+    if not chosen:
+        return _original(version)
+    written = _written(version, chosen)
     return _attachment(version.item.name.removesuffix(written.suffix) + written.suffix, written.data)
 
 
 def _written(version: Version, chosen: str) -> formats.Written:
     model = store.model(version)
-    if chosen not in formats.writers_for(model):
-        raise Http404
-    return formats.write(model, chosen)
+    if chosen.lower() not in (writers := formats.writers_for(model)):
+        raise InputError(f"it can be written as {', '.join(writers)}", field="format")
+    return formats.write(model, chosen.lower())
 
 
 def _original(version: Version) -> FileResponse:

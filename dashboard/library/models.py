@@ -3,6 +3,7 @@
 from django.db import models
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils import timezone
 
 from dashboard import records
 from dashboard.accounts.owned import Deletable, Owned
@@ -16,6 +17,9 @@ class Kind(models.TextChoices):
     SITE = "site"
     TARIFF = "tariff"
     TELEMETRY = "telemetry"
+
+
+RUN_INPUTS = (Kind.WORKLOAD.value, Kind.SITE.value, Kind.TARIFF.value)
 
 
 class Item(Deletable):
@@ -123,3 +127,7 @@ class Upload(Owned):
     @property
     def doing(self) -> str:
         return self.STEPS[self.step]
+
+    @property
+    def taken_s(self) -> int:
+        return round((timezone.now() - self.created_at).total_seconds())

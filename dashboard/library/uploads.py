@@ -67,14 +67,17 @@ def receive(
     pseudonyms: bool = False,
 ) -> list[Version] | Upload:
     """All of the files into the library, or none. Large ones are left to a worker."""
-    delivery = Delivery(_sources(files), columns, pseudonyms)
-    weight = sum(
-        len(source.data) * (PACKED_COUNTS if source.data.startswith((b"PK", b"\x1f\x8b")) else 1)
-        for source in delivery.sources
-    )
-    return (
-        background.submit(maker, delivery) if weight >= LARGE_BYTES else store.add(maker, delivery.parcels())
-    )
+    _check_size(files)
+    if sum(map(_weight, files)) >= LARGE_BYTES:
+        return background.submit(maker, files, columns, pseudonyms)
+    sources = [formats.Source(str(file.name), file.read()) for file in files]
+    return store.add(maker, Delivery(sources, columns, pseudonyms).parcels())
+
+
+def _weight(file: "UploadedFile[bytes]") -> int:
+    packed = file.read(2) in (b"PK", b"\x1f\x8b")
+    file.seek(0)
+    return (file.size or 0) * (PACKED_COUNTS if packed else 1)
 
 
 @require_safe
@@ -99,7 +102,7 @@ def cancel(request: HttpRequest, key: str) -> HttpResponse:
     return redirect("library:upload")
 
 
-def _sources(files: "Sequence[UploadedFile[bytes]]") -> list[formats.Source]:
+def _check_size(files: "Sequence[UploadedFile[bytes]]") -> None:
     if not files:
         raise InputError("Choose at least one file.")
     total_mb = sum(file.size or 0 for file in files) / 2**20
@@ -109,13 +112,11 @@ def _sources(files: "Sequence[UploadedFile[bytes]]") -> list[formats.Source]:
             "Compress it with gzip, or raise RACKCAST_MAX_UPLOAD_MB on the server.",
             file=max(files, key=lambda file: file.size or 0).name,
         )
-    return [formats.Source(file.name or "upload", file.read()) for file in files]
 
 
 @require_safe
 def report(request: HttpRequest) -> HttpResponse:
-    gate.follow(request, *request.GET.getlist("of"))
-    found = gate.versions(request).filter(pk__in=request.GET.getlist("of"), item__listed=True)
+    found = gate.named_versions(request, request.GET.getlist("of")).filter(item__listed=True)
     versions = list(found.order_by("created_at"))
     if not versions:
         raise Http404

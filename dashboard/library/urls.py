@@ -1,25 +1,21 @@
 from django.urls import path
 
-from dashboard.library import columns, downloads, uploads, views
-from dashboard.library.models import Kind
-from dashboard.telemetry import logs
+from dashboard import pages
+from dashboard.accounts import gate, trash
+from dashboard.library import columns, downloads, models, uploads, views
 
 app_name = "library"
 urlpatterns = [
-    *(
-        path(f"{kind}s/", views.index, {"kind": kind}, name=kind)
-        for kind in Kind.values
-        if kind != "telemetry"
-    ),
-    path("telemetry/", logs.index, name="telemetry"),
+    *(path(f"{kind}s/", views.index, {"kind": kind}, name=kind) for kind in models.RUN_INPUTS),
+    path("telemetry/", views.index, {"kind": "telemetry"}, name="telemetry"),
     path("upload", uploads.upload, name="upload"),
     path("upload/columns", columns.preview, name="columns"),
     path("upload/report", uploads.report, name="report"),
     path("uploads/<key>/", uploads.progress, name="progress"),
     path("uploads/<key>/cancel", uploads.cancel),
     path("library/<key>/", views.item, name="item"),
-    path("library/<key>/rename", views.rename, name="rename"),
-    path("library/<key>/delete", views.delete, name="delete"),
+    path("library/<key>/rename", pages.rename, {"find": gate.editable_item}),
+    path("library/<key>/delete", trash.delete, {"find": gate.editable_item}),
     path("library/<key>/losses", downloads.losses, name="losses"),
     path("library/<key>/download", downloads.download, name="download"),
 ]

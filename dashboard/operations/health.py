@@ -1,20 +1,22 @@
-"""Whether the database, the broker and a worker are there. `/healthz` tells anyone that, and no more."""
+"""Whether database, broker, storage and a worker are there. `/healthz` tells anyone that, and no more."""
 
 import logging
 from collections.abc import Callable
 
 from django.core.cache import caches
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from dashboard import records
+from dashboard.accounts.middleware import Handler
 from dashboard.celery import app
 
 log = logging.getLogger(__name__)
 
 PATH = "/healthz"
 SEEN_FOR_S = 10
-
-Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def announce_worker() -> None:
@@ -38,6 +40,12 @@ def _ask_broker() -> bool:
         return broker.default_channel._size(app.conf.task_default_queue) >= 0  # type: ignore[attr-defined,no-any-return]
 
 
+def _ask_storage() -> bool:
+    """By writing, as a full disk or a read-only key can still be read."""
+    default_storage.delete(default_storage.save(f"probe-{records.new_id()}", ContentFile(b"?")))
+    return True
+
+
 def _works(what: str, check: Callable[[], bool]) -> bool:
     try:
         return check()
@@ -55,6 +63,7 @@ def middleware(respond: Handler) -> Handler:
         found = {
             "database": _works("The database", _ask_database),
             "broker": _works("The broker", _ask_broker),
+            "storage": _works("Storage", _ask_storage),
             "workers": worker_seen(),
         }
         return JsonResponse(

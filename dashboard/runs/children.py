@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 import psutil
 
 from dashboard.library.parcels import Delivery
-from dashboard.runs.protocol import Call, Died, Finished, Refused, Reply, Returned, Task, forward
+from dashboard.runs.protocol import Broke, Call, Died, Progress, Reply, Task, forward
 
 # A child that has grown past this is replaced, so that one large run does not count against the next.
 KEEP_BELOW_MB = 300
@@ -51,7 +51,7 @@ class Child:
             reply = self._replies.get(timeout=timeout_s)
         except Empty:
             return None
-        self.busy = not isinstance(reply, Finished | Returned | Refused)
+        self.busy = isinstance(reply, Progress | Broke | Died)  # After a fault it is not used again.
         return reply
 
     @property

@@ -6,11 +6,11 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest
-from django.utils.text import capfirst
 
+from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.library import store
-from dashboard.library.models import NAME_LENGTH, Kind, Version
+from dashboard.library.models import NAME_LENGTH, RUN_INPUTS, Kind, Version
 from dashboard.runs import drafts, setting_specs, variants
 from dashboard.runs.models import Run
 from dashboard.runs.setting_specs import Spec
@@ -52,11 +52,9 @@ class RunForm(forms.Form):
         self.values = dict(data)
         super().__init__(self.values, label_suffix="")
         self.submitted = submitted
-        asked_for = [data.get(kind, "") for kind in Kind.values]
-        gate.follow(request, *asked_for)
+        self.versions = _offered(request, [data.get(kind, "") for kind in RUN_INPUTS])
         self.run = Run(**gate.maker(request)._asdict())
-        self.versions = _offered(request, asked_for)
-        self.origin = gate.runs(request).filter(pk=data.get("origin", "").replace("\0", "")).first()
+        self.origin = gate.named_run(request, data.get("origin"))
         self.given: dict[str, str] = {}
         self.specs: tuple[Spec, ...] = ()
         self._offer("workload", self._stored(Kind.WORKLOAD))
@@ -151,7 +149,7 @@ class RunForm(forms.Form):
 
     def _place(self, error: InputError) -> None:
         names = [name for name in (f"{SET}{error.field}", error.field) if name in self.fields]
-        self.add_error(names[0] if names else None, capfirst(str(error).removeprefix(f"{error.field}: ")))
+        pages.refuse(self, names[0] if names else None, error)
 
     def sections(self) -> list[dict[str, Any]]:
         grouped: dict[str, list[dict[str, Any]]] = {}
@@ -176,8 +174,9 @@ class RunForm(forms.Form):
 
 def _offered(request: HttpRequest, asked_for: list[str]) -> dict[str, Version]:
     """The latest version of each item, and the older ones that were asked for."""
+    named = gate.named_versions(request, asked_for)
     latest = [item.latest for item in gate.items(request).prefetch_related("versions")]
-    return {version.pk: version for version in (*latest, *gate.versions(request).filter(pk__in=asked_for))}
+    return {version.pk: version for version in (*latest, *named)}
 
 
 def _field(spec: Spec) -> forms.Field:

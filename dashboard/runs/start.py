@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.library import store
-from dashboard.library.models import NAME_LENGTH
+from dashboard.library.parcels import storable
 from dashboard.runs import drafts, forms, lifecycle, variants
 from dashboard.runs.models import Run
 from scheduler import formats
@@ -46,9 +46,9 @@ def example(request: HttpRequest, slug: str) -> HttpResponse:
 def what_if(request: HttpRequest, key: str) -> HttpResponse:
     """Each field is a setting to change, but for `policy` and the new run's `name`."""
     origin = gate.base_run(request, key)
-    changes = {field: str(value).replace("\0", "") for field, value in request.POST.items()}
+    changes = {field: storable(str(value)) for field, value in request.POST.items()}
     changes.pop("csrfmiddlewaretoken", None)
-    name = changes.pop("name", "")[:NAME_LENGTH]
+    name = changes.pop("name", "")
     try:
         return redirect(variants.what_if(origin, changes, name))
     except InputError as error:
@@ -67,5 +67,4 @@ def new(request: HttpRequest) -> HttpResponse:
     if submitted and form.is_valid():
         lifecycle.submit(form.run)
         return redirect(form.run)
-    status = pages.UNPROCESSABLE if submitted else 200
-    return render(request, "runs/new.html", {"section": "run", "form": form}, status=status)
+    return render(request, "runs/new.html", {"section": "run", "form": form}, status=pages.status_of(form))

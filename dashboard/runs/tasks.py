@@ -8,12 +8,14 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
 from dashboard import records
+from dashboard.accounts import quotas
 from dashboard.celery import app
 from dashboard.runs import lifecycle
 from dashboard.runs.children import Child, pool
 from dashboard.runs.models import Run, State
 from dashboard.runs.protocol import Broke, Died, Finished, Progress, Refused, Reply, Task
 from scheduler.model import units
+from scheduler.model.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +51,8 @@ def _carry_out(run: Run) -> None:
         _conclude(run, outcome)
     except OUT_OF_REACH:
         raise
+    except InputError as error:
+        _conclude(run, Refused(f"Its result was not kept: {error}."))
     except OSError as error:
         cause = error.strerror or type(error).__name__
         _conclude(run, Broke(f"Its files could not be read or written: {cause}.", traceback.format_exc()))
@@ -105,9 +109,9 @@ def _over(limit: str, variable: str) -> Refused:
 def _conclude(run: Run, outcome: Reply | None) -> None:
     match outcome:
         case Finished(files, summary, resolved, work_done):
+            quotas.check(run.owner, size_bytes=(size := sum(map(len, files.values()))))
             # Files first: a row that says done always has its whole result.
             records.save_folder(run.result_folder, files)
-            size = sum(map(len, files.values()))
             if lifecycle.end(
                 run, State.DONE, summary=summary, resolved=resolved, work_done=work_done, size_bytes=size
             ):

@@ -17,8 +17,6 @@ owned: list[URLPattern | URLResolver] = [
     path("<key>/what-if", start.what_if, name="what-if"),
     *sharing.routes(gate.editable_run),
     path("<key>/share-inputs", downloads.share_inputs),
-    path("<key>/rename", views.rename, name="rename"),
-    path("<key>/delete", views.delete, name="delete"),
     path("<key>/", views.page, name="page"),
     path("<key>/", include(parts)),
 ]

@@ -5,13 +5,12 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from dashboard import pages
-from dashboard.accounts import gate, sharing, trash
+from dashboard.accounts import gate, sharing
 from dashboard.charts import page as charts
 from dashboard.operations import health
 from dashboard.runs import lifecycle, setting_specs, variants
@@ -24,9 +23,8 @@ EAGER_FOR = timedelta(seconds=10)  # The page asks for progress often at first, 
 def index(request: HttpRequest) -> HttpResponse:
     runs = gate.runs(request).filter(listed=True).select_related("workload__item", "site__item")
     context = pages.listing(request, runs, "name", "workload__item__name", "site__item__name", "state")
-    partner = (
-        gate.runs(request).filter(pk=request.GET.get("with", "").replace("\0", ""), state=State.DONE).first()
-    )
+    named = gate.named_run(request, request.GET.get("with"))
+    partner = named if named and named.state == State.DONE else None
     return render(request, "runs/list.html", {"section": "run", "partner": partner, **context})
 
 
@@ -54,7 +52,7 @@ def progress(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _relatives(request: HttpRequest, run: Run) -> dict[str, Any]:
-    origin = gate.runs(request).filter(pk=run.origin_id).first()
+    origin = gate.named_run(request, run.origin_id)
     return {
         "origin": origin,
         "changes": variants.differences([origin, run]) if origin else [],
@@ -72,15 +70,3 @@ def cancel(request: HttpRequest, key: str) -> HttpResponse:
     run = gate.editable_run(request, key)
     lifecycle.cancel(run)
     return redirect(run)
-
-
-@require_POST
-def rename(request: HttpRequest, key: str) -> HttpResponse:
-    return pages.rename(request, gate.editable_run(request, key))
-
-
-@require_POST
-def delete(request: HttpRequest, key: str) -> HttpResponse:
-    run = gate.editable_run(request, key)
-    trash.delete(request, run, " The studies that use it keep its result." if run.points.exists() else "")
-    return pages.go_back(request, reverse("runs:list"))

@@ -5,8 +5,8 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils.text import capfirst
 
+from dashboard import pages
 from dashboard.library.models import NAME_LENGTH
 from dashboard.runs import drafts, setting_specs
 from dashboard.runs.models import Run
@@ -38,9 +38,7 @@ class StudyForm(forms.Form):
         self.places: dict[str, str] = {}  # The field that answers for each of the simulator's names.
 
     def refuse(self, error: InputError, field: str | None = None) -> None:
-        field = field or self.places.get(error.field or "")
-        text = str(error).removeprefix(f"{error.field}: ") if field else str(error)
-        self.add_error(field, f"{capfirst(text).removesuffix('.')}.")
+        pages.refuse(self, field or self.places.get(error.field or ""), error)
 
 
 class SweepForm(StudyForm):

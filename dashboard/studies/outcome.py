@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from dashboard.runs.models import ACTIVE, Run, State
 from dashboard.studies.axes import SEED, Axes
@@ -14,6 +14,7 @@ from scheduler.analysis.measures import MEASURES, STATES, Measure, count
 from scheduler.analysis.sweep import Option, Trial
 from scheduler.model import units
 
+Stage = Literal["running", "done", "incomplete", "cancelled"]
 MOST_LOADS = 3  # With more, the winners are named only at the first and the last.
 
 
@@ -35,7 +36,7 @@ class Outcome:
         self.missing = [run for run in self.runs if run.state not in (*ACTIVE, State.DONE)]
 
     @property
-    def state(self) -> str:
+    def state(self) -> Stage:
         if self.study.cancelled:
             return "cancelled"
         if self.active or self.study.searching:
@@ -178,24 +179,3 @@ def _undone(option: Option, lead: str) -> list[str]:
 
 def _others(number: int) -> str:
     return "1 other option has" if number == 1 else f"{number} other options have"
-
-
-def describe(study: Study) -> dict[str, Any]:
-    """Ready for JSON, and for the owner alone, since it names the runs."""
-    outcome = Outcome(study)
-    return {
-        "id": study.pk,
-        "kind": study.kind,
-        "name": study.name,
-        "notes": study.notes,
-        "state": outcome.state,
-        "runs_total": outcome.total,
-        "runs_done": outcome.done,
-        "runs_failed": len(outcome.missing),
-        "axes": study.axes,
-        "answer": outcome.answer(),
-        "options": [
-            row | {"run_ids": [run.pk for run in runs]}
-            for row, runs in zip(outcome.rows(), outcome.runs_of.values(), strict=True)
-        ],
-    }

@@ -14,7 +14,7 @@ from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.runs import setting_specs
 from dashboard.runs.models import Run, State
-from dashboard.studies import comparing
+from dashboard.studies import comparisons
 from dashboard.studies.axes import about_seeds
 from dashboard.studies.forms import SizingForm, SweepForm
 from scheduler.model.errors import InputError
@@ -23,7 +23,7 @@ MOST_OFFERED = 50
 
 
 def _base(request: HttpRequest) -> Run | None:
-    if key := request.GET.get("from", "").replace("\0", ""):
+    if key := request.GET.get("from", ""):
         return gate.base_run(request, key)
     gate.maker(request)
     latest = gate.runs(request).filter(listed=True, state=State.DONE).first()
@@ -35,7 +35,7 @@ def new(request: HttpRequest) -> HttpResponse:
     base, sizing = _base(request), request.GET.get("kind") == "sizing"
     if base is None:
         return render(request, "studies/new.html", {"section": "study", "sizing": sizing})
-    form = (SizingForm if sizing else SweepForm)(base, request.POST if request.method == "POST" else None)
+    form = (SizingForm if sizing else SweepForm)(base, pages.posted(request))
     if form.is_valid():
         try:
             return redirect(form.start())
@@ -49,13 +49,13 @@ def new(request: HttpRequest) -> HttpResponse:
         "used": setting_specs.used(base),
         **_counted(form),
     }
-    return render(request, "studies/new.html", context, status=pages.UNPROCESSABLE if form.errors else 200)
+    return render(request, "studies/new.html", context, status=pages.status_of(form))
 
 
 @require_POST
 def count(request: HttpRequest) -> HttpResponse:
     """What the sweep form would start, as it is being filled in."""
-    base = gate.base_run(request, request.GET.get("from", "").replace("\0", ""))
+    base = gate.base_run(request, request.GET.get("from", ""))
     form = SweepForm(base, request.POST)
     form.is_valid()
     return render(request, "studies/count.html", _counted(form) | {"live": True})
@@ -77,10 +77,10 @@ def _counted(form: SweepForm | SizingForm) -> dict[str, Any]:
 def compare(request: HttpRequest) -> HttpResponse:
     """Of each `run`, oldest first, after the one named as `first`."""
     first, keys = request.POST.get("first"), request.POST.getlist("run")
-    keys = [key.replace("\0", "") for key in dict.fromkeys([first, *keys]) if key]
+    keys = [key for key in dict.fromkeys([first, *keys]) if key]
     runs = [gate.base_run(request, key) for key in keys]
     try:
-        return redirect(comparing.create(sorted(runs, key=lambda run: (run.pk != first, run.created_at))))
+        return redirect(comparisons.create(sorted(runs, key=lambda run: (run.pk != first, run.created_at))))
     except InputError as error:
         messages.error(request, f"{capfirst(str(error))}.")
         return pages.go_back(request, reverse("runs:list"))

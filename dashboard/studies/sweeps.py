@@ -188,7 +188,8 @@ def cancel(study: Study) -> None:
 
 @transaction.atomic
 def retry(study: Study) -> None:
-    """Queue again each run that has no result."""
+    """Queue again each run that has no result, or raise InputError."""
+    quotas.check(study.owner, runs=len(Outcome(study).missing))
     study.cancelled, study.searching = False, study.kind == Kind.SIZING
     study.save(update_fields=["cancelled", "searching"])
     for point in study.tried():

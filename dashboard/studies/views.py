@@ -3,25 +3,26 @@
 import io
 
 import msgspec
+from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from dashboard import pages
-from dashboard.accounts import gate, sharing, trash
+from dashboard.accounts import gate, sharing
 from dashboard.runs.models import ACTIVE, State
 from dashboard.studies import sweeps
 from dashboard.studies.choices import Choices
-from dashboard.studies.comparing import Comparison
+from dashboard.studies.comparison_page import Comparison
 from dashboard.studies.models import Kind, Study
 from dashboard.studies.outcome import Outcome
-from dashboard.studies.sweeping import Sweep
+from dashboard.studies.sweep_page import Sweep
 from scheduler.analysis import export
 from scheduler.figures.view import View
+from scheduler.model.errors import InputError
 
 
 def reading(request: HttpRequest, study: Study) -> Comparison | Sweep:
@@ -91,17 +92,8 @@ def cancel(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def retry(request: HttpRequest, key: str) -> HttpResponse:
     study = gate.editable_study(request, key)
-    sweeps.retry(study)
+    try:
+        sweeps.retry(study)
+    except InputError as error:
+        messages.error(request, f"Nothing was started: {error}.")
     return redirect(study)
-
-
-@require_POST
-def rename(request: HttpRequest, key: str) -> HttpResponse:
-    return pages.rename(request, gate.editable_study(request, key))
-
-
-@require_POST
-def delete(request: HttpRequest, key: str) -> HttpResponse:
-    study = gate.editable_study(request, key)
-    trash.delete(request, study)
-    return pages.go_back(request, reverse("studies:list"))

@@ -1,4 +1,4 @@
-"""Fitting a GPU type to a log, saving it and deleting it."""
+"""Fitting a GPU type to a log, and saving it."""
 
 from functools import lru_cache
 from typing import Any
@@ -8,10 +8,10 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.gzip import gzip_page
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from dashboard import pages
-from dashboard.accounts import gate, trash
+from dashboard.accounts import gate
 from dashboard.charts.views import figure_response
 from dashboard.library.models import NAME_LENGTH, Version
 from dashboard.telemetry.logs import fleet_of, version_of
@@ -59,7 +59,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         "name": (fit.gpu.model or version.item.name)[:NAME_LENGTH],
         "model": fit.gpu.model,
     }
-    form = TypeForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = TypeForm(pages.posted(request), initial=initial)
     if form.is_valid():
         saved = GpuType.objects.create(
             **gate.maker(request)._asdict(),
@@ -75,9 +75,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         "form": form,
         "extent": (float(fit.time_s[0]), float(fit.until_s[-1])),
     }
-    return render(
-        request, "telemetry/calibrate.html", context, status=pages.UNPROCESSABLE if form.errors else 200
-    )
+    return render(request, "telemetry/calibrate.html", context, status=pages.status_of(form))
 
 
 @require_safe
@@ -89,9 +87,3 @@ def figure(request: HttpRequest, key: str, name: str) -> HttpResponse:
     except (InputError, KeyError):
         raise Http404("This log has no such figure.") from None
     return figure_response(build(View.model_validate(request.GET.dict())))
-
-
-@require_POST
-def delete(request: HttpRequest, key: str) -> HttpResponse:
-    trash.delete(request, gate.editable_gpu_type(request, key))
-    return redirect("library:telemetry")

@@ -1,6 +1,6 @@
 """The GPU metrics of a run or of a log, as a CSV file."""
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
 from dashboard import pages
@@ -16,10 +16,10 @@ NAME = "gpu-metrics.csv"
 def metrics_csv(request: HttpRequest, fleet: Fleet, epoch_s: float | None = None) -> HttpResponseBase:
     window = View.model_validate(request.GET.dict()).within(fleet.span)
     try:
-        interval = parse_duration(request.GET.get("interval", "60")[:100])
+        interval = parse_duration(request.GET.get("interval", "60"))
         batches = gpu_table.batches(fleet, (window.start_s, window.end_s), interval, epoch_s or 0)
     except InputError as error:
-        return HttpResponse(str(error), content_type="text/plain; charset=utf-8", status=pages.UNPROCESSABLE)
+        return pages.refusal(error)
     # The page asks with HEAD whether the interval will do. A server would make the body only to drop it.
     chunks = export.csv_chunks(batches if request.method == "GET" else ())
     headers = {"Content-Disposition": f'attachment; filename="{NAME}"'}

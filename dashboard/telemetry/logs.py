@@ -1,4 +1,4 @@
-"""The list of measured logs, and the charts of one."""
+"""The charts of a measured log."""
 
 from functools import lru_cache
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.utils.text import capfirst
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.charts.views import figure_response
 from dashboard.library import store
@@ -38,18 +38,6 @@ def fleet_of(version: Version) -> Measured:
 
 
 @require_safe
-def index(request: HttpRequest) -> HttpResponse:
-    items = gate.items(request).filter(kind=Kind.TELEMETRY).prefetch_related("versions")
-    context = {
-        "section": "telemetry",
-        "plural": "telemetry logs",
-        "types": gate.gpu_types(request),
-        **pages.listing(request, items, "name"),
-    }
-    return render(request, "telemetry/list.html", context)
-
-
-@require_safe
 def charts(request: HttpRequest, key: str) -> HttpResponse:
     version = version_of(request, key)
     fleet = fleet_of(version)
@@ -57,7 +45,7 @@ def charts(request: HttpRequest, key: str) -> HttpResponse:
     models = sorted({gpu.model for gpu in log.gpus} - {""})
     length = max(gpu.time_s[-1] for gpu in log.gpus)
     facts = [
-        *((label[0].upper() + label[1:], count) for label, count in version.counts),
+        *((capfirst(label), count) for label, count in version.counts),
         ("Model" + "s" * (len(models) > 1), ", ".join(models[:3]) + ", …" * (len(models) > 3)),
         (
             "Starts",

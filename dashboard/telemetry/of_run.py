@@ -14,6 +14,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from pydantic import Field
 
+from dashboard import pages
 from dashboard.accounts.gate import viewable_run
 from dashboard.library import store
 from dashboard.telemetry import exports
@@ -23,9 +24,11 @@ from scheduler.figures.catalogue import figures
 from scheduler.figures.memo import per_result
 from scheduler.figures.places import node_names
 from scheduler.figures.view import Choices, Moment
+from scheduler.model.errors import InputError
 from scheduler.model.result import Result
 
 PAGE = 20
+MOST_DATABASE_JOBS = 200_000  # It is written during the request.
 _log = per_result(events.log)
 
 
@@ -72,8 +75,11 @@ def event_log(request: HttpRequest, key: str) -> HttpResponse:
 
 
 @require_safe
-def sqlite(request: HttpRequest, key: str) -> FileResponse:
+def sqlite(request: HttpRequest, key: str) -> HttpResponseBase:
     run = viewable_run(request, key)
+    if run.jobs_total > MOST_DATABASE_JOBS:
+        cause = f"The SQLite database is made for up to {MOST_DATABASE_JOBS:,} jobs. Take the Parquet files."
+        return pages.refusal(InputError(cause))
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "run.sqlite")

@@ -2,6 +2,7 @@
 
 from django.urls import path
 
+from dashboard.accounts import gate, trash
 from dashboard.telemetry import calibrating, exports, logs, of_run
 
 app_name = "telemetry"
@@ -11,7 +12,7 @@ urlpatterns = [
     path(f"library/<key>/gpus/{exports.NAME}", logs.gpu_metrics),
     path("library/<key>/calibrate/", calibrating.page, name="calibrate"),
     path("library/<key>/calibrate/figures/<slug:name>", calibrating.figure),
-    path("gpu-types/<key>/delete", calibrating.delete, name="delete"),
+    path("gpu-types/<key>/delete", trash.delete, {"find": gate.editable_gpu_type}, name="delete"),
 ]
 under_run = [
     path("events", of_run.event_log),

@@ -43,10 +43,9 @@ function lost(message) {
 
 // A worker reads a large upload. Its page says how far it is, and in the end answers as a small upload does.
 function follow({ response, responseURL }, files) {
-  const step = response.querySelector("#reading progress");
   const address = new URL(responseURL).pathname;
-  status.textContent = `${response.querySelector("#reading h2").textContent} You can leave this page.`;
-  progress.value = step.value / step.max;
+  status.textContent = `${response.getElementById("reading").textContent} You can leave this page.`;
+  progress.removeAttribute("value");
   cancel.hidden = false;
   const request = new XMLHttpRequest();
   request.open("GET", `${address}?dropzone`);

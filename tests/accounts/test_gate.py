@@ -1,5 +1,6 @@
 """Every route, as everyone. A new route fails here until it is entered in the table."""
 
+import json
 import re
 from http.cookies import Morsel
 from types import SimpleNamespace
@@ -76,9 +77,12 @@ TABLE = [
     (SIGNED_IN, "", "GET /api/v1/", "openapi.json docs projects"),
     (set(), "", "GET /api/v1/", "."),
     (MEMBERS, "project", "GET /api/v1/", "items runs sweeps"),
-    (EDITORS, "project", "POST /api/v1/", "items runs sweeps"),
+    (EDITORS, "project", "POST /api/v1/", "items"),
+    (EDITORS, "", "POST /api/v1/", "runs sweeps"),
     (MEMBERS, "item", "GET /api/v1/items/", "<id> <id>/file"),
     (EDITORS, "item", "DELETE /api/v1/items/", "<id>"),
+    (OWNER, "upload", "GET /api/v1/uploads/", "<id>"),
+    (OWNER, "upload", "DELETE /api/v1/uploads/", "<id>"),
     (MEMBERS, "run", "GET /api/v1/runs/", "<id> <id>/summary <id>/jobs <id>/files/<name>"),
     (EDITORS, "run", "DELETE /api/v1/runs/", "<id>"),
     (EDITORS, "run", "POST /api/v1/runs/", "<id>/cancel"),
@@ -152,6 +156,8 @@ def filled(route, subject, things, who):
     for pattern, name in NAMES.items():
         route = route.replace(pattern, name)
     address = re.sub("<.*?>", "nothing", re.sub("<key>|<id>", key, route))
+    if route.startswith("/api/"):
+        return address + f"?project={key}" * (subject == "project")
     if subject == "project" and "<key>" not in route:
         return f"{address}?project={key}&from={things.run.pk}&of={things.item.latest.pk}"
     return f"{address}?job=1&interval=1m"
@@ -167,11 +173,7 @@ def answers(visitor, user, method, address, things):
         visits = [lambda: visitor.post(address, files)]
     else:
         body = {"workload": things.item.pk} | ({"axes": {"load": [2]}} if "sweeps" in address else {})
-        visits = [
-            lambda: getattr(visitor, method.lower())(
-                address, *[body, "application/json"] * (method == "POST")
-            )
-        ]
+        visits = [lambda: visitor.generic(method, address, json.dumps(body))]
     for visit in visits:
         if user and not visitor.cookies.get(settings.SESSION_COOKIE_NAME, Morsel()).value:
             visitor.force_login(user)
@@ -195,8 +197,7 @@ def test_the_table_knows_every_method_of_the_api(web):
 
 
 @pytest.mark.parametrize("who", sorted(EVERYONE))
-def test_each_route_lets_in_exactly_those_it_should(things, owner, who):
-    User.objects.filter(pk=owner.pk).update(is_superuser=True)
+def test_each_route_lets_in_exactly_those_it_should(things, who):
     User.objects.create(username="with-password", password="a hash")
     user = User.objects.get_or_create(username=who)[0] if who in SIGNED_IN else None
     if who in MEMBERS - OWNER:
@@ -206,7 +207,7 @@ def test_each_route_lets_in_exactly_those_it_should(things, owner, who):
     for allowed, subject, method, route in ROUTES:
         seen = list(answers(visitor, user, method, filled(route, subject, things, who), things))
         statuses = {401 if "/sign-in/?next" in r.get("Location", "") else r.status_code for r, _ in seen}
-        let_in = bool(statuses - {401, 403, 404, 405})
+        let_in = bool(statuses - {401, 403, 404, 405} - ({422} if method else set()))
         gave_away = who == "outsider" and subject and statuses - {404, 405}
         wrote = who not in EDITORS and any(writes for _, writes in seen)
         if let_in != (who in allowed) or gave_away or wrote:

@@ -16,7 +16,7 @@ from tests.dashboard_actions import (
     work,
 )
 from tests.processes import rackcast
-from tests.studies.actions import sweep
+from tests.studies.actions import study_of, sweep
 
 RACKS = """{"rackcast": 1, "site": {"children": [
     {"type": "group", "count": %d, "children": [{"type": "node", "count": %d}]}]}}"""
@@ -54,6 +54,22 @@ def test_storage_counts_files_and_results_and_is_freed_by_emptying_the_bin(web, 
     assert "limit is 1 MB" in words(upload(web, {"more.swf": THREE_JOBS}))
     empty_bin(web)
     assert upload(web, {"more.swf": THREE_JOBS}).status_code == 302
+
+
+def test_a_queued_run_does_not_take_its_owner_past_their_storage(web, settings):
+    settings.MAX_USER_STORAGE_MB = 1
+    run, before = run_of(ask(web, stored(web))), stored_files(settings)
+    Version.objects.update(size_bytes=2**20 - 1)
+    assert (work(run).state, stored_files(settings)) == ("refused", before)
+    assert "RACKCAST_MAX_USER_STORAGE_MB" in run.error
+
+
+def test_resuming_a_sweep_is_held_to_the_limit_on_runs(web, settings):
+    study = study_of(sweep(web, work(run_of(ask(web, stored(web)))), load="2, 3"))
+    web.post(f"/studies/{study.pk}/cancel")
+    settings.MAX_USER_RUNS = 1
+    assert "RACKCAST_MAX_USER_RUNS" in words(web.post(f"/studies/{study.pk}/retry", follow=True))
+    assert not Run.objects.filter(state="queued").exists()
 
 
 def test_the_size_of_a_sweep_is_settable(web, settings):

@@ -13,14 +13,12 @@ CHOSEN = {"new_password1": NEW, "new_password2": NEW}
 
 
 @pytest.fixture
-def person(owner, settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # For speed.
-    User.objects.filter(pk=owner.pk).update(is_superuser=True)
+def person(owner):
     return User.objects.create_user("genomics", password=OLD)
 
 
-def attempt(password, address="127.0.0.1"):
-    return Client(REMOTE_ADDR=address).post("/sign-in/", {"username": "genomics", "password": password})
+def attempt(password, address="127.0.0.1", name="genomics"):
+    return Client(REMOTE_ADDR=address).post("/sign-in/", {"username": name, "password": password})
 
 
 def test_one_person_alone_meets_no_form(client, owner):
@@ -40,6 +38,13 @@ def test_five_wrong_passwords_stop_that_address_for_a_quarter_of_an_hour(person)
     assert attempt(OLD, "127.0.0.2").status_code == 302
     AccessAttempt.objects.update(attempt_time=timezone.now() - timedelta(minutes=16))
     assert attempt(OLD).status_code == 302
+
+
+def test_a_username_is_one_in_any_letter_case(web, person):
+    assert attempt(OLD, name=" Genomics\xa0").status_code == 302
+    spellings = ["genomics", "Genomics", "GENOMICS", "genomicS", "gEnomics"]
+    assert [attempt("wrong", name=name).status_code for name in spellings][-1] == 429
+    assert "already exists" in words(web.post("/account/", {"username": "GENOMICS"}))
 
 
 def test_a_change_needs_the_old_password_and_ends_other_sessions(person):

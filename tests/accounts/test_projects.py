@@ -32,6 +32,23 @@ def test_an_invitation_makes_one_account_with_its_role(client, invitation, maker
     assert Client().post(invitation, NEWCOMER | {"username": "second"}).status_code == 404
 
 
+def test_only_where_an_administrator_is_an_owner_does_an_invitation_make_an_account(outsider, web):
+    own = outsider.post("/projects/new", {"name": "More room"}).url
+    first, second = (
+        html(outsider.post(f"{own}invite", {"role": "owner"})).select_one("#secret")["value"] for _ in "12"
+    )
+    assert "someone who has an account" in words(Client().post(first, NEWCOMER))
+    assert not User.objects.filter(username="genomics").exists()
+    web.post(first)
+    assert Client().post(second, NEWCOMER).status_code == 302
+
+
+@pytest.mark.parametrize("name", [" ", "x" * 201])
+def test_a_project_is_not_made_under_another_name_than_was_typed(web, maker, name):
+    field = html(web.post("/projects/new", {"name": name})).select_one("[aria-invalid]")
+    assert (field["value"], Project.objects.count()) == (name, 1)
+
+
 def test_a_weak_password_is_refused_and_the_invitation_kept(client, invitation):
     response = client.post(invitation, NEWCOMER | {"password1": "password", "password2": "password"})
     assert "too common" in words(response)

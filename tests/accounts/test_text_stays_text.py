@@ -68,7 +68,6 @@ def test_markup_and_formulas_stay_text_everywhere(web, maker):
     pages += [thing.get_absolute_url() for thing in (workload, site, run, study)]
     pages += [web.post(f"{item.get_absolute_url()}edit").url for item in (workload, site)]
     reports = [f"{thing.get_absolute_url()}report.html" for thing in (run, study)]
-    type(maker.owner).objects.update(is_superuser=True)
     texts = {address: body(web.get(address)) for address in pages + reports}
     texts["invitation"] = body(type(web)().get(invitation))
     texts["message"] = body(web.post(f"{own}delete", follow=True))

@@ -10,6 +10,8 @@ from hypothesis import strategies
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
+from dashboard.library.models import Upload
+
 
 @pytest.fixture
 def application(db):
@@ -21,10 +23,11 @@ def application(db):
         signal.connect(close_old_connections)
 
 
-def test_no_request_meets_a_server_error_or_an_undocumented_answer(api, request):
+def test_no_request_meets_a_server_error_or_an_undocumented_answer(api, maker, request):
     workload = api.stored()
     ids = {
         "items": workload,
+        "uploads": Upload.objects.create(**maker._asdict(), file_names=["large.swf"], size_bytes=1).pk,
         "runs": api.finished(workload=workload),
         "sweeps": api.post("sweeps", workload=workload, axes={"seed": [1]}).json()["id"],
     }

@@ -50,3 +50,12 @@ def test_lists_come_in_pages(api):
 def test_an_unknown_address_answers_in_json(api):
     answer = api.post("nothing/here")
     assert (answer.status_code, sorted(answer.json())) == (404, ["error", "field", "file", "line"])
+
+
+def test_a_misspelt_parameter_is_refused_rather_than_ignored(api):
+    answer = api.upload({"three.swf": THREE_JOBS}, "pseudonym=true")
+    assert (answer.status_code, answer.json()["field"], api.get("items").json()["count"]) == (
+        422,
+        "pseudonym",
+        0,
+    )

@@ -37,7 +37,7 @@ def test_a_name_cannot_break_the_header_or_name_a_folder(web):
     assert web.get(f"/library/{item.pk}/download?format=json").filename == ".._a_b.json"
 
 
-def test_an_unknown_format_or_version_is_not_found(web):
-    item = stored(web)
-    for query in ["format=dcworms", "version=2", "version=two"]:
-        assert web.get(f"/library/{item.pk}/download?{query}").status_code == 404
+def test_an_unknown_format_or_version_is_refused(web):
+    address = f"/library/{stored(web).pk}/download"
+    assert "can be written as" in web.get(f"{address}?format=dcworms").text
+    assert [web.get(f"{address}?version={number}").status_code for number in (2, "two")] == [404, 404]

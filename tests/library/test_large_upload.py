@@ -5,7 +5,6 @@ import pytest
 from django.utils import timezone
 
 from dashboard import records
-from dashboard.api import items
 from dashboard.library import background, store, uploads
 from dashboard.library.models import Item, Upload
 from tests.api.calling import Caller
@@ -81,9 +80,15 @@ def test_reading_is_held_to_the_time_limit(web, large, settings):
     assert "RACKCAST_MAX_RUN_SECONDS" in words(web.get(address))
 
 
-@pytest.mark.parametrize(("worker", "status", "items_made"), [(True, 201, 1), (False, 503, 0)])
-def test_a_script_waits_for_the_worker_if_there_is_one(owner, monkeypatch, worker, status, items_made):
+def test_a_script_is_answered_at_once_and_asks_after_its_upload(owner, monkeypatch):
     monkeypatch.setattr(uploads, "LARGE_BYTES", 1)
-    monkeypatch.setattr(items.health, "worker_seen", lambda: worker and not background.read_next())
-    assert Caller(owner).upload({"three.swf": THREE_JOBS}).status_code == status
-    assert Item.objects.count() == items_made
+    api = Caller(owner)
+    sound, broken, unwanted = (
+        f"uploads/{api.upload({'log': text}).json()['upload']}" for text in (THREE_JOBS, "<a", THREE_JOBS)
+    )
+    assert (api.get(sound).status_code, api.delete(unwanted).status_code) == (202, 204)
+    for _ in range(3):
+        background.read_next()
+    assert api.get(sound).json() == api.get("items").json()
+    assert [api.get(each).status_code for each in (sound, broken, unwanted)] == [200, 422, 404]
+    assert Item.objects.count() == 1

@@ -35,8 +35,7 @@ def fill(server):
     visitor = Visitor(server)
     for slug in EXAMPLES:
         visitor.submit(f"/examples/{slug}/run")
-    files = [("files", ("flat.json", TARIFF)), ("files", ("gpus.csv", GPU_LOG))]
-    items = {item["kind"]: item["id"] for item in visitor.api("items", "POST", files=files)["results"]}
+    items = {item["kind"]: item["id"] for item in visitor.store({"flat.json": TARIFF, "gpus.csv": GPU_LOG})}
     visitor.submit(f"/library/{items['telemetry']}/calibrate/", name="Measured A100", model="A100")
     workload = visitor.upload()
     visitor.check(plain := visitor.start(workload, 4, tariff=items["tariff"]), 4)

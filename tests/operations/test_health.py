@@ -5,7 +5,7 @@ from tests import services
 from tests.processes import Server, Worker, wait_for
 from tests.visitor import Visitor, health
 
-WELL = {"database": True, "broker": True, "workers": True}
+WELL = {"database": True, "broker": True, "storage": True, "workers": True}
 ALONE = "No worker is running"
 
 
@@ -43,7 +43,7 @@ def test_each_part_is_missed_and_found_again(tmp_path, redis_server):
             workload = visitor.upload()
 
             redis_server.kill()
-            assert health(server) == {"database": True, "broker": False, "workers": False}
+            assert health(server) == WELL | {"broker": False, "workers": False}
             run = visitor.start(workload, 2)
             redis_server.start()
             visitor.check(run, 2)
@@ -63,3 +63,11 @@ def test_a_probe_needs_no_session_and_no_known_host_name(client, db):
     response = client.get("/healthz", headers={"Host": "web-1.internal"})
     assert list(response.json()) == list(WELL)
     assert not response.cookies
+
+
+def test_storage_that_cannot_be_written_is_missed_and_a_probe_leaves_nothing(client, owner, settings):
+    assert client.get("/healthz").json()["storage"]
+    settings.MEDIA_ROOT.rmdir()  # Which fails unless it is empty.
+    settings.MEDIA_ROOT.write_text("a file where the folder was")
+    response = client.get("/healthz")
+    assert (response.status_code, response.json()["storage"]) == (503, False)

@@ -2,7 +2,7 @@ import pytest
 
 from dashboard.runs import lifecycle
 from dashboard.runs.models import State
-from dashboard.studies.outcome import describe
+from dashboard.studies.outcome import Outcome
 from tests.dashboard_actions import words
 from tests.studies.actions import study_of, work_off
 
@@ -14,7 +14,7 @@ def size(web, base, **fields):
 def finished(study):
     work_off()
     study.refresh_from_db()
-    return describe(study)
+    return Outcome(study)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_the_search_answers_and_shows_the_sizes_it_tried(web, base, fields, answ
     assert answer in words(web.get(study.get_absolute_url()))
     traces = web.get(f"/studies/{study.pk}/charts/search").json()["data"]
     drawn = [x for trace in traces if "text" in trace for x in trace["x"]]
-    assert sorted(drawn) == sorted(option["resize_nodes"] for option in found["options"])
+    assert sorted(drawn) == sorted(option["resize_nodes"] for option in found.rows())
 
 
 def test_a_failed_run_pauses_the_search_rather_than_count_as_too_small(web, base):
@@ -44,9 +44,9 @@ def test_a_failed_run_pauses_the_search_rather_than_count_as_too_small(web, base
     assert "8 nodes: simulating" in words(web.get(study.get_absolute_url()))
     lifecycle.end(lifecycle.claim(study.tried()[-1].run_id), State.FAILED, error="The disk is full.")
     lifecycle.moved_on.send(None)
-    assert finished(study)["answer"] == ["The search has not reached an answer."]
+    assert finished(study).answer() == ["The search has not reached an answer."]
     web.post(f"/studies/{study.pk}/retry")
-    assert finished(study)["answer"][0].startswith("8 nodes will do")
+    assert finished(study).answer()[0].startswith("8 nodes will do")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from dashboard.runs import lifecycle
 from dashboard.runs.models import Run, State
 from dashboard.studies import values
-from dashboard.studies.outcome import describe
+from dashboard.studies.outcome import Outcome
 from scheduler.model.errors import InputError
 from tests.dashboard_actions import ask, html, run_of, stored, stored_files, swf, words, work
 from tests.studies.actions import fetched, study_of, sweep, table, work_off
@@ -109,7 +109,7 @@ def test_cancel_spares_what_another_sweep_needs_and_resume_finishes(web, base):
     web.post(f"/studies/{study.pk}/retry")
     work_off()
     study.refresh_from_db()
-    assert describe(study)["state"] == "done"
+    assert Outcome(study).state == "done"
 
 
 def test_only_the_failed_are_retried(web, base):
@@ -156,7 +156,7 @@ def test_seeds_give_an_interval_where_nodes_fail_at_random(web):
     study = study_of(sweep(web, base, load="1", seed="1, 2"))
     work_off()
     one, other = (point.run.summary["makespan_s"] for point in study.tried())
-    [option] = describe(study)["options"]
+    [option] = Outcome(study).rows()
     assert one != other
     assert option["makespan_s"] == pytest.approx((one + other) / 2)
     assert option["makespan_s_ci95"] == pytest.approx(12.706 * abs(one - other) / 2, rel=1e-4)

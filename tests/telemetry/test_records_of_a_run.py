@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from dashboard.runs.models import Run
 from tests.dashboard_actions import ask, html, run_of, stored, swf, words, work
 
 
@@ -45,3 +46,8 @@ def test_gpu_tables_exist_only_with_gpus_and_a_bad_interval_is_explained(client,
     for interval, cause in [("soon", b"not a length of time"), ("0", b"at least"), ("0.01", b"the limit is")]:
         response = client.get(f"{with_gpus}gpu-metrics.csv?interval={interval}")
         assert (response.status_code, cause in response.content) == (422, True)
+
+
+def test_a_run_too_large_for_the_database_points_at_parquet(client, shared):
+    Run.objects.update(jobs_total=200_001)
+    assert "Parquet" in client.get(shared + "run.sqlite").text

@@ -1,20 +1,17 @@
 """What a comparison's page shows. Its first run is the baseline, unless the reader picks another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from string import ascii_uppercase
 from typing import Any
 
 import polars as pl
-from django.db import transaction
 
-from dashboard.library.models import NAME_LENGTH
 from dashboard.runs import setting_specs, variants
-from dashboard.runs.models import MOST_COMPARED, Run, State
-from dashboard.studies import winners
+from dashboard.studies import comparisons, winners
 from dashboard.studies.axes import random_parts
 from dashboard.studies.choices import Choices
-from dashboard.studies.models import Kind, Point, Study
+from dashboard.studies.models import Study
 from dashboard.studies.outcome import Outcome
 from scheduler.analysis import comparison, sweep
 from scheduler.analysis.measures import STATES, Measure
@@ -23,38 +20,6 @@ from scheduler.figures import comparison as figures
 from scheduler.figures import style
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
-from scheduler.model.errors import InputError
-
-
-@transaction.atomic
-def create(runs: Sequence[Run]) -> Study:
-    """The comparison of these runs in this order, which may exist already."""
-    if not 2 <= len(runs) <= MOST_COMPARED:
-        raise InputError(f"choose from 2 to {MOST_COMPARED} runs to compare")
-    if unfinished := [run for run in runs if run.state != State.DONE]:
-        raise InputError(f"“{unfinished[0].name}” has no result to compare")
-    if len({run.project_id for run in runs}) > 1:
-        raise InputError("choose runs of one project")
-    for study in Study.objects.filter(
-        kind=Kind.COMPARISON, deleted_at=None, points__run=runs[0], points__position=0
-    ):
-        if [point.run_id for point in study.points.all()] == [run.pk for run in runs]:
-            return study
-    name = " vs ".join(_labels(runs))
-    if len(name) > 80:
-        name = f"{len(runs)} runs compared"
-    if len({run.workload.item_id for run in runs}) == 1:
-        name = f"{runs[0].workload.item.name[:80]}: {name}"
-    study = Study.objects.create(**runs[0].maker._asdict(), kind=Kind.COMPARISON, name=name[:NAME_LENGTH])
-    Point.objects.bulk_create(Point(study=study, position=index, run=run) for index, run in enumerate(runs))
-    return study
-
-
-def _labels(runs: Sequence[Run]) -> list[str]:
-    """What sets each apart, where that is short enough for a legend; else its name."""
-    labels = variants.labels(runs)
-    short = len(set(labels)) == len(runs) and max(map(len, labels)) <= 60
-    return labels if short else [run.name for run in runs]
 
 
 class Comparison:
@@ -65,7 +30,7 @@ class Comparison:
         self.runs, self.options = self.outcome.runs, self.outcome.options
         self.base = choices.baseline if choices.baseline < len(self.runs) else 0
         self.others = [index for index in range(len(self.runs)) if index != self.base]
-        self.labels = _labels(self.runs)
+        self.labels = comparisons.short_labels(self.runs)
 
     @cached_property
     def _named(self) -> figures.Named:
