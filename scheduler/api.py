@@ -3,8 +3,7 @@
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
-from scheduler.engine.policy import (
-    Policy,
+from scheduler.engine.actions import (
     Reject,
     Requeue,
     Reserve,
@@ -15,6 +14,7 @@ from scheduler.engine.policy import (
     Timer,
     Wait,
 )
+from scheduler.engine.policy import Policy
 from scheduler.inputs import load
 from scheduler.model.errors import AuditError, InputError
 from scheduler.model.site import Gpu, Group, Node, PowerState, Processor, PState, Site

@@ -8,10 +8,11 @@ from pydantic import BaseModel, ValidationError
 
 from scheduler.analysis.evaluate import evaluate
 from scheduler.energy.defaults import fill
+from scheduler.engine import loop
 from scheduler.engine.adjustments import with_gpu_cap, with_overheads
 from scheduler.engine.cluster import ClusterState
-from scheduler.engine.loop import Engine, Progress
 from scheduler.engine.policy import Policy
+from scheduler.engine.pulse import Progress
 from scheduler.model import carried
 from scheduler.model.errors import InputError
 from scheduler.model.result import Result
@@ -46,8 +47,8 @@ def simulate(
     """Run a workload on a site, by default its own. `progress` is called with jobs over and jobs in all."""
     scenario = prepare(workload, site, policy=policy, settings=settings, tariff=tariff)
     own = policy if isinstance(policy, type) else presets.find(scenario.settings.policy).policy
-    state = ClusterState(scenario)
-    schedule = Engine(state, own(scenario.settings) if own else assembly.assemble(state)).run(progress)
+    state = ClusterState(scenario, progress or (lambda over, jobs: None))
+    schedule = loop.run(state, own(scenario.settings).decide if own else assembly.assemble(state))
     return evaluate(scenario, schedule)
 
 

@@ -1,9 +1,10 @@
 """Time is kept to the microsecond, so that 0.1 + 0.2 and 0.3 are one instant."""
 
-from math import floor
+from math import floor, inf
+from typing import Final
 
-TICK = 1e-6
-NEVER = float("inf")
+TICK: Final = 1e-6
+NEVER: Final = inf
 
 
 def snap(seconds: float) -> float:

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import tee
-from operator import add, sub
+from typing import SupportsIndex
 
 from scheduler.engine.masks import nodes_of, ranges
 from scheduler.engine.pace import Pace
 from scheduler.engine.packing import Placement, Share, pack, pack_by_group
+from scheduler.engine.pulse import Progress, Pulse
 from scheduler.engine.ranges import FreeRanges
 from scheduler.engine.request import Request
-from scheduler.engine.resources import CORES, GPUS, MEMORY, MILLI, Layout, Offer, Shape, Vector
+from scheduler.engine.resources import CORES, GPUS, MEMORY, MILLI, Layout, Offer, Shape, Vector, minus, plus
 from scheduler.model.errors import PlanError
 from scheduler.model.scenario import Scenario
 from scheduler.model.site import ON, Node
@@ -22,8 +23,6 @@ Unit = tuple[int, str, int, float]  # Node, resource, unit and amount.
 class Holding:
     """What one job has taken."""
 
-    __slots__ = ("cores", "placement", "units")
-
     def __init__(self, cores: list[int], placement: Placement, units: list[Unit]) -> None:
         self.cores = cores  # The edges of its ranges, in thousandths of a core.
         self.placement = placement  # Empty if it took pooled cores.
@@ -33,8 +32,9 @@ class Holding:
 class ClusterState:
     """A policy reads `nodes`, `running`, `free_cores`, `fits`, `node` and `state`. The rest is ours."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, progress: Progress) -> None:
         self.scenario = scenario
+        self.pulse = Pulse(len(scenario.workload.jobs), progress)
         self.layout = Layout(scenario)
         self.pace = Pace(scenario)
         self.nodes = range(scenario.inventory.nodes)
@@ -52,20 +52,20 @@ class ClusterState:
     def running(self) -> list[Request]:
         return [job for job in self.held if job.status == "run"]
 
-    def node(self, node: int) -> Node:
+    def node(self, node: SupportsIndex) -> Node:
         """The node's description: `cores`, `memory_mb`, `gpus`, `category`, `states`..."""
         return self.layout.hardware(self.known(node)).node
 
-    def state(self, node: int) -> str:
+    def state(self, node: SupportsIndex) -> str:
         """Its power state, or `ON->OFF` and the like on the way to one."""
         return self.states.get(self.known(node), ON)
 
-    def free_cores(self, node: int | None = None) -> float:
+    def free_cores(self, node: SupportsIndex | None = None) -> float:
         """On one node, or on all. A node that is not on has none."""
         free = self._free.total if node is None else self._free.count(*self._cores(self.known(node)))
         return free / MILLI
 
-    def fits(self, job: Request, nodes: Iterable[int] | None = None) -> bool:
+    def fits(self, job: Request, nodes: Iterable[SupportsIndex] | None = None) -> bool:
         """Could the job start now, on any nodes or on these?"""
         if job.millicores > self._free.total:
             return False
@@ -74,7 +74,7 @@ class ClusterState:
     def refusal(self, job: Request) -> str | None:
         """Why the job can never fit, if so."""
         if job.millicores > self._size:
-            return f"needs {job.cores:,g} cores, and the site has {self._size // MILLI:,}"
+            return f"needs {job.spec.cores:,g} cores, and the site has {self._size // MILLI:,}"
         if self.layout.pooled:
             return None
         shape = job.shaped(self.layout)
@@ -110,10 +110,12 @@ class ClusterState:
                 return f"no node has the GPU it needs ({models}, {memory(need.tasks.gpu_memory_mb)} or more)"
         return "no way was found to fit its tasks on the nodes, even when all are empty"
 
-    def take(self, job: Request, nodes: Iterable[int] | None, placement: Placement | None) -> Holding:
+    def take(
+        self, job: Request, nodes: Iterable[SupportsIndex] | None, placement: Placement | None
+    ) -> Holding:
         if placement is None and nodes is None and self.layout.pooled:
             if job.millicores > self._free.total:
-                raise PlanError(f"it needs {job.cores:g} cores, and {self.free_cores():g} are free")
+                raise PlanError(f"it needs {job.spec.cores:g} cores, and {self.free_cores():g} are free")
             holding = Holding(self._free.take_lowest(job.millicores), (), [])
         else:
             placement = placement or self._place(job, nodes)
@@ -126,11 +128,11 @@ class ClusterState:
         return holding
 
     def _take_share(self, share: Share, holding: Holding) -> None:
-        whole = share.held[CORES] == share.hardware.capacity[CORES]
+        whole = share.fills(CORES)
         for node in (share.first,) if whole else range(share.first, share.end):
             low, high = self._cores(node, share.end - node if whole else 1)
             amount = high - low if whole else share.held[CORES]
-            room = tuple(map(sub, self._rooms.get(node, share.hardware.capacity), share.held))
+            room = minus(self._rooms.get(node, share.hardware.capacity), share.held)
             if self._free.count(low, high) < amount or min(room) < 0:
                 raise PlanError(f"node {node} is not on, or has too little free")
             holding.cores += self._free.take_between(low, high, amount)
@@ -160,9 +162,9 @@ class ClusterState:
         if not self.layout.pooled:
             self._gpus -= {(node, unit) for node, name, unit, _ in holding.units if name == "gpu"}
             for share in holding.placement:
-                if share.held[CORES] < share.hardware.capacity[CORES]:
+                if not share.fills(CORES):
                     for node in range(share.first, share.end):
-                        self._rooms[node] = tuple(map(add, self._rooms[node], share.held))
+                        self._rooms[node] = plus(self._rooms[node], share.held)
 
     def set_state(self, node: int, state: str) -> None:
         """A node that is not on has its cores taken, so that nothing can be placed there."""
@@ -176,19 +178,21 @@ class ClusterState:
             del self.states[node]
             self._free.give([low, high], high - low)
 
-    def _place(self, job: Request, nodes: Iterable[int] | None) -> Placement | None:
+    def _place(self, job: Request, nodes: Iterable[SupportsIndex] | None) -> Placement | None:
         shape = job.shaped(self.layout)
         chosen = nodes_of(shape.allowed) if nodes is None else dict.fromkeys(map(self.known, nodes))
-        return self._pack(shape, (self._offer(node) for node in chosen if shape.allowed >> node & 1))
+        return self._pack(shape, self._offers(chosen, shape.allowed))
 
     def _pack(self, shape: Shape, offers: Iterable[Offer]) -> Placement | None:
         once, again = tee(offers)
         return pack(self.layout, shape, once) or pack_by_group(self.layout, shape, again)
 
-    def _offer(self, node: int) -> Offer:
-        hardware = self.layout.hardware(node)
-        room = self._rooms.get(node, hardware.capacity)
-        return Offer(node, node + 1, hardware, (self._free.count(*self._cores(node)), *room[1:]))
+    def _offers(self, nodes: Iterable[int], allowed: int) -> Iterator[Offer]:
+        for node in nodes:
+            if allowed >> node & 1:
+                hardware = self.layout.hardware(node)
+                room = self._rooms.get(node, hardware.capacity)
+                yield Offer(node, node + 1, hardware, (self._free.count(*self._cores(node)), *room[1:]))
 
     def _cores(self, node: int, count: int = 1) -> tuple[int, int]:
         span = self.layout.inventory.span_of(node)
@@ -196,7 +200,7 @@ class ClusterState:
         low = span.first_core * MILLI + (node - span.first) * each
         return low, low + count * each
 
-    def known(self, node: int) -> int:
+    def known(self, node: SupportsIndex) -> int:
         if node not in self.nodes:
             raise PlanError(f"there is no node {node!r}: they are numbered from 0 to {self.nodes[-1]}")
         return int(node)

@@ -11,21 +11,21 @@ class Dependencies:
         self._children: dict[str, list[str]] = defaultdict(list)
         for job in workload.jobs:
             if job.after:
-                for parent in dict.fromkeys(parent.job for parent in job.after.parents()):
+                for parent in dict.fromkeys([parent.job for parent in job.after.parents()]):
                     self._children[parent].append(job.id)
         self._reached: dict[str, set[str]] = defaultdict(set)
-        self._held: dict[str, Request] = {}
+        self._held: dict[str, tuple[Request, After]] = {}
         self._stirred: dict[str, None] = {}
         self.exist = bool(self._children)
 
-    def hold(self, job: Request) -> None:
-        self._held[job.id] = job
-        self._stirred[job.id] = None
+    def hold(self, job: Request, after: After) -> None:
+        self._held[job.spec.id] = job, after
+        self._stirred[job.spec.id] = None
 
     def reach(self, job: Request, *states: str) -> None:
-        if job.id in self._children:
-            self._reached[job.id].update(states)
-            self._stirred.update(dict.fromkeys(self._children[job.id]))
+        if job.spec.id in self._children:
+            self._reached[job.spec.id].update(states)
+            self._stirred.update(dict.fromkeys(self._children[job.spec.id]))
 
     @property
     def stirred(self) -> bool:
@@ -33,14 +33,14 @@ class Dependencies:
 
     def settle(self) -> list[tuple[Request, str | None]]:
         """The jobs whose wait is over, in file order, each with the reason if it can now never run."""
-        held = sorted((self._held[id] for id in self._stirred if id in self._held), key=lambda job: job.index)
+        held = [self._held[id] for id in self._stirred if id in self._held]
         self._stirred.clear()
         settled = []
-        for job in held:
-            verdict = self._verdict(job.after)
+        for job, after in sorted(held, key=lambda pair: pair[0].index):
+            verdict = self._verdict(after)
             if verdict is not None:
-                del self._held[job.id]
-                settled.append((job, None if verdict else self._reason(job.after)))
+                del self._held[job.spec.id]
+                settled.append((job, None if verdict else self._reason(after)))
         return settled
 
     def _verdict(self, term: Parent | After) -> bool | None:

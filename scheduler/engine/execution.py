@@ -1,7 +1,6 @@
 """Takes jobs through their segments: resume, run, and then suspend or shutdown."""
 
 from heapq import heappop, heappush
-from itertools import count
 from math import nan
 
 from scheduler.engine.clock import NEVER, TICK, snap
@@ -16,25 +15,9 @@ from scheduler.model.workload import Job
 class Run:
     """A job's time on its nodes. Only this knows how long it really takes."""
 
-    __slots__ = (
-        "began",
-        "done_s",
-        "holding",
-        "job",
-        "killed",
-        "pstate",
-        "request",
-        "segment",
-        "shutdown_s",
-        "since",
-        "spent_s",
-        "stretches",
-        "ticket",
-    )
-
     def __init__(self, request: Request, holding: Holding, pstate: int, shutdown_s: float) -> None:
         self.request = request
-        self.job: Job = request._job
+        self.job: Job = request.spec
         self.holding = holding
         self.pstate = pstate
         self.shutdown_s = shutdown_s
@@ -57,7 +40,7 @@ class Execution:
         self.runs: dict[Request, Run] = {}
         self._saved: dict[Request, tuple[float, float]] = {}  # Work done and time spent before suspending.
         self._ends: list[tuple[float, int, Run]] = []
-        self._tickets = count(1)
+        self._tickets = 0
 
     def next_time(self) -> float:
         ends = self._ends
@@ -244,7 +227,8 @@ class Execution:
 
     def _due(self, run: Run, time: float) -> None:
         # A new ticket cancels the end that was due before.
-        run.ticket = next(self._tickets)
+        self._tickets += 1
+        run.ticket = self._tickets
         heappush(self._ends, (time, run.ticket, run))
 
     def _leave(self, run: Run) -> Request:

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable
 from math import nan
+from typing import Final
 
 import numpy as np
 import polars as pl
@@ -15,10 +16,10 @@ from scheduler.model.causes import CAUSES
 from scheduler.model.inventory import Inventory
 from scheduler.model.schedule import Schedule
 
-KIND = {name: code for code, name in enumerate(tables.SegmentKind.categories)}
-OUTCOME = {name: code for code, name in enumerate(tables.Outcome.categories)}
-CAUSE = {name: code for code, name in enumerate(CAUSES)}
-_WIDTH = len(tables.SEGMENTS)
+KIND: Final = {name: code for code, name in enumerate(tables.SegmentKind.categories)}
+OUTCOME: Final = {name: code for code, name in enumerate(tables.Outcome.categories)}
+CAUSE: Final = {name: code for code, name in enumerate(CAUSES)}
+_WIDTH: Final = len(tables.SEGMENTS)
 
 
 class Ledger:

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterable
 from itertools import islice, permutations
-from operator import sub
-from typing import NamedTuple
 
-from scheduler.engine.resources import Hardware, Layout, Need, Offer, Shape, Vector
+from scheduler.engine.resources import Hardware, Layout, Need, Offer, Shape, Vector, minus
 
 
-class Share(NamedTuple):
+class Share:
     """What a job has on each of the nodes from `first` up to `end`."""
 
-    first: int
-    end: int
-    hardware: Hardware
-    held: Vector
-    tasks: tuple[tuple[int, int], ...]  # Group and count.
+    def __init__(
+        self, first: int, end: int, hardware: Hardware, held: Vector, tasks: list[tuple[int, int]]
+    ) -> None:
+        self.first, self.end, self.hardware, self.held = first, end, hardware, held
+        self.tasks = tasks  # Group and count.
+
+    @property
+    def nodes(self) -> int:
+        return (1 << self.end) - (1 << self.first)
+
+    def fills(self, resource: int) -> bool:
+        return 0 < self.held[resource] == self.hardware.capacity[resource]
 
 
 Placement = tuple[Share, ...]
@@ -31,16 +36,21 @@ def pack(
     """
     left = [need.tasks.count for need in shape.needs]
     shares = []
-    for first, end, hardware, free in offers:
+    for offer in offers:
+        first, end = offer.first, offer.end
         while first < end:
-            counts, rest = _fill(layout, shape, left, hardware, free, in_turn)
+            counts, rest = _fill(layout, shape, left, offer.hardware, offer.free, in_turn)
             if not any(counts) or (shape.spread == "one-node" and counts != left):
                 break
-            nodes = min(end - first, *(n // count for n, count in zip(left, counts, strict=True) if count))
-            left = [n - count * nodes for n, count in zip(left, counts, strict=True)]
-            tasks = tuple((need.group, n) for need, n in zip(shape.needs, counts, strict=True) if n)
+            nodes, tasks = end - first, []
+            for index, count in enumerate(counts):
+                if count:
+                    nodes = min(nodes, left[index] // count)
+                    tasks.append((shape.needs[index].group, count))
+            for index, count in enumerate(counts):
+                left[index] -= count * nodes
             start = end - nodes if downward else first
-            shares.append(Share(start, start + nodes, hardware, tuple(map(sub, free, rest)), tasks))
+            shares.append(Share(start, start + nodes, offer.hardware, minus(offer.free, rest), tasks))
             if not any(left):
                 return tuple(shares)
             first, end = (first, start) if downward else (start + nodes, end)
@@ -53,7 +63,9 @@ def pack_by_group(layout: Layout, shape: Shape, offers: Iterable[Offer]) -> Plac
         return None
     most = sum(need.tasks.count for need in shape.needs)
     nodes = [
-        offer._replace(first=n, end=n + 1) for offer in offers for n in range(offer.first, offer.end)[:most]
+        Offer(n, n + 1, offer.hardware, offer.free)
+        for offer in offers
+        for n in range(offer.first, offer.end)[:most]
     ]
     for order in islice(permutations(range(len(shape.needs))), MOST_ORDERS):
         rests = [offer.free for offer in nodes]
@@ -63,15 +75,14 @@ def pack_by_group(layout: Layout, shape: Shape, offers: Iterable[Offer]) -> Plac
             left[index] = shape.needs[index].tasks.count
             for at, offer in enumerate(nodes):
                 if left[index] and not (tasks[at] and shape.spread == "one-per-node"):
-                    counts, rest = _fill(layout, shape, left, offer.hardware, rests[at], in_turn=False)
-                    rests[at] = tuple(rest)
+                    counts, rests[at] = _fill(layout, shape, left, offer.hardware, rests[at], in_turn=False)
                     tasks[at] += [(shape.needs[index].group, counts[index])] * bool(counts[index])
                     left[index] -= counts[index]
             if left[index]:
                 break
         else:
             return tuple(
-                Share(offer.first, offer.end, offer.hardware, tuple(map(sub, offer.free, rest)), tuple(held))
+                Share(offer.first, offer.end, offer.hardware, minus(offer.free, rest), held)
                 for offer, rest, held in zip(nodes, rests, tasks, strict=True)
                 if held
             )
@@ -80,7 +91,7 @@ def pack_by_group(layout: Layout, shape: Shape, offers: Iterable[Offer]) -> Plac
 
 def _fill(
     layout: Layout, shape: Shape, left: list[int], hardware: Hardware, free: Vector, in_turn: bool
-) -> tuple[list[int], list[int]]:
+) -> tuple[list[int], Vector]:
     """How many tasks of each group one node takes, and what it has left then."""
     rest = list(free)
     counts = [0] * len(left)
@@ -98,7 +109,7 @@ def _fill(
         counts[index] = count
         if (alone and count) or (in_turn and count < left[index]):
             break
-    return counts, rest
+    return counts, tuple(rest)
 
 
 def _take_units(layout: Layout, need: Need, hardware: Hardware, rest: list[int]) -> bool:

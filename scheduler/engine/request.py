@@ -1,9 +1,9 @@
 """A job as a policy sees it."""
 
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import Literal, NoReturn
 
-from scheduler.engine.clock import snap
+from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.packing import Placement
 from scheduler.engine.resources import MILLI, Layout, Shape
 from scheduler.model.workload import Job
@@ -15,7 +15,6 @@ class Request:
     """Has every field of `Job` (`id`, `user`, `cores`, `gpus`, `priority`...) but its real run time."""
 
     __slots__ = (
-        "_job",
         "blocker",
         "cause",
         "earliest",
@@ -27,11 +26,12 @@ class Request:
         "millicores",
         "rank",
         "shape",
+        "spec",
         "status",
     )
 
     def __init__(self, index: int, job: Job, layout: Layout) -> None:
-        self._job = job
+        self.spec = job  # For the engine and the built-in policy, which leaves the real run time alone.
         self.shape = None if layout.pooled else layout.shape(job)  # Pooled jobs seldom need one.
         self.index = index
         self.kind = job.kind
@@ -45,21 +45,25 @@ class Request:
         self.blocker: Request | None = None
         self.home: Placement | None = None  # Where its saved state lies, once it has been suspended.
 
-    if TYPE_CHECKING:  # At run time these are properties: a real __getattr__ slows every other attribute.
-
-        def __getattr__(self, name: str) -> Any: ...
-
     def __repr__(self) -> str:
-        return f"<job {self._job.id}>"
+        return f"<job {self.spec.id}>"
+
+    @property
+    def fixed_start(self) -> float:
+        return NEVER if self.spec.start_s is None else snap(self.spec.start_s)
+
+    @property
+    def deadline(self) -> float:
+        return NEVER if self.spec.deadline_s is None else self.spec.deadline_s
 
     def peak_load(self, gpu_load: float) -> tuple[float, float]:
         """The largest cpu and GPU shares that its phases declare."""
-        phases = self._job.phases
-        gpu = max((gpu_load if phase.gpu is None else phase.gpu for phase in phases), default=gpu_load)
-        return max((phase.cpu for phase in phases), default=100) / 100, gpu / 100
+        phases = self.spec.phases
+        gpu = max([gpu_load if phase.gpu is None else phase.gpu for phase in phases], default=gpu_load)
+        return max([phase.cpu for phase in phases], default=100.0) / 100, gpu / 100
 
     def shaped(self, layout: Layout) -> Shape:
-        self.shape = self.shape or layout.shape(self._job)
+        self.shape = self.shape or layout.shape(self.spec)
         return self.shape
 
 
@@ -67,6 +71,7 @@ def _hidden(request: Request) -> NoReturn:
     raise AttributeError("a policy cannot see how long a job really runs; plan with limit_s")
 
 
-for _name in {*Job.__struct_fields__, "work_s", "cores", "memory_mb", "gpus"} - {*Request.__slots__}:
+# Properties, because a __getattr__ would slow every other attribute.
+for _name in {*Job.__struct_fields__, "work_s", "cores", "memory_mb", "gpus"} - {"limit_s"}:
     _secret = _name in ("run_s", "work_s", "phases")
-    setattr(Request, _name, property(_hidden if _secret else attrgetter(f"_job.{_name}")))
+    setattr(Request, _name, property(_hidden if _secret else attrgetter(f"spec.{_name}")))

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Final
 
 from scheduler.engine.masks import mask_of
 from scheduler.model.scenario import Scenario
@@ -12,9 +12,19 @@ from scheduler.model.site import Gpu, Node
 from scheduler.model.workload import Job, Tasks
 
 Vector = tuple[int, ...]
-MILLI = 1000
-CORES, GPUS, MEMORY = range(3)
-UNLIMITED = 1 << 100
+MILLI: Final = 1000
+CORES: Final = 0
+GPUS: Final = 1
+MEMORY: Final = 2
+UNLIMITED: Final = 1 << 100
+
+
+def plus(one: Vector, other: Vector) -> Vector:
+    return tuple([amount + other[at] for at, amount in enumerate(one)])
+
+
+def minus(one: Vector, other: Vector) -> Vector:
+    return tuple([amount - other[at] for at, amount in enumerate(one)])
 
 
 def milli(amount: float) -> int:
@@ -35,13 +45,11 @@ class Hardware:
     gpus: tuple[Gpu, ...]  # One entry a device.
 
 
-class Offer(NamedTuple):
+class Offer:
     """The nodes from `first` up to `end`, each with `free` to give."""
 
-    first: int
-    end: int
-    hardware: Hardware
-    free: Vector
+    def __init__(self, first: int, end: int, hardware: Hardware, free: Vector) -> None:
+        self.first, self.end, self.hardware, self.free = first, end, hardware, free
 
 
 @dataclass(frozen=True, eq=False, slots=True)

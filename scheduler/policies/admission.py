@@ -37,19 +37,21 @@ class Admission:
         return None
 
     def _reservation(self, job: Request) -> str | None:
-        start, now = snap(job.start_s), self._calendar.now
+        start, now = job.fixed_start, self._calendar.now
         if self._settings.admission == "no-reservations":
             return "advance reservations are not admitted"
-        if start < max(now, snap(job.earliest_s or 0)):
+        if start < max(now, snap(job.spec.earliest_s or 0)):
             return f"its fixed start, {units.duration(start)}, is before it was ready"
         if slot := self._calendar.exactly(job, start):
             self._agenda.add(slot)
             return None
         if self._settings.preemption != "none":
             young = [
-                s for s in self._in_the_way("best-effort", start) if start - s.job.submit_s < EXEMPT_AFTER_S
+                s
+                for s in self._in_the_way("best-effort", start)
+                if start - s.job.spec.submit_s < EXEMPT_AFTER_S
             ]
-            young.sort(key=lambda slot: (-slot.job.submit_s, -slot.job.index))
+            young.sort(key=lambda slot: (-slot.job.spec.submit_s, -slot.job.index))
             for victims in victim_sets(self._agenda, job, start, young):
                 mark = self._agenda.begin()
                 if self._push_aside(job, start, victims):
@@ -61,7 +63,9 @@ class Admission:
                             self._backfill.promised[victim.job] = self._agenda.slots[victim.job][0]
                     return None
                 self._agenda.undo(mark)
-        also = ", or no time to send its image" if job.image and self._settings.transfer != "none" else ""
+        also = (
+            ", or no time to send its image" if job.spec.image and self._settings.transfer != "none" else ""
+        )
         return f"there was no room for its reserved time{also}"
 
     def _in_the_way(self, kind: str, start: float) -> list[Slot]:
@@ -84,14 +88,14 @@ class Admission:
     def _deadline(self, job: Request) -> str | None:
         after = max(self._calendar.now, job.earliest)
         moves = self._settings.preemption == "deadlines"
-        tight = job.deadline_s - after <= TIGHT * job.limit_s
+        tight = job.deadline - after <= TIGHT * job.limit_s
         slot = self._in_time(job)
         if moves and tight and not (slot and slot.start == after) and self._displace(job, after):
             return None
         if slot:
             self._agenda.add(slot)
         elif not (moves and self._reshuffle(job, after)):
-            return f"it could not end by its deadline, {units.duration(job.deadline_s)}"
+            return f"it could not end by its deadline, {units.duration(job.deadline)}"
         return None
 
     def _in_time(self, job: Request) -> Slot | None:
@@ -100,7 +104,7 @@ class Admission:
         for slot in self._agenda.slots.get(job, ()):
             ask = Ask(slot.end, self._calendar.rest_after(slot))
         found = self._calendar.soonest(job, ask) or self._calendar.later(job, ask)
-        return found if found and found.run_end <= job.deadline_s + TICK / 2 else None
+        return found if found and found.run_end <= job.deadline + TICK / 2 else None
 
     def _displace(self, job: Request, start: float) -> bool:
         """Start at once by moving deadline jobs that can still end in time, those with least slack first."""
@@ -108,7 +112,7 @@ class Admission:
         for victims in victim_sets(self._agenda, job, start, [slot for slot in others if not slot.moving]):
             mark = self._agenda.begin()
             slot = self._push_aside(job, start, victims)
-            if slot and slot.run_end <= job.deadline_s and self._book_all([v.job for v in victims]):
+            if slot and slot.run_end <= job.deadline and self._book_all([v.job for v in victims]):
                 self._agenda.keep()
                 return True
             self._agenda.undo(mark)
@@ -147,4 +151,4 @@ class Admission:
 
 
 def _slack(job: Request, time: float) -> tuple[float, int]:
-    return (job.deadline_s - time) / (job.left_s or TICK), job.rank
+    return (job.deadline - time) / (job.left_s or TICK), job.rank

@@ -1,13 +1,11 @@
 """The slots in the plan, and the actions that they call for as their times come."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from heapq import heappop, heappush
-from itertools import count
 
+from scheduler.engine.actions import Action, Copy, Requeue, Start, Suspend
 from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.masks import nodes_of
-from scheduler.engine.policy import Action, Copy, Requeue, Start, Suspend
 from scheduler.engine.request import Request
 from scheduler.policies.calendar import Calendar
 from scheduler.policies.slots import Slot
@@ -21,7 +19,7 @@ class Agenda:
         self.slots: dict[Request, list[Slot]] = {}  # In time order. Only a deadline job has more than one.
         self.coming: dict[Slot, None] = {}  # Those that have not begun.
         self._overruns = overruns
-        self._numbers = count(1)
+        self._bookings = 0
         self._opens: list[Entry] = []
         self._closes: list[Entry] = []
         self._limits: list[Entry] = []
@@ -30,7 +28,8 @@ class Agenda:
 
     def add(self, slot: Slot) -> None:
         self.calendar.book(slot)
-        slot.booked = number = next(self._numbers)
+        self._bookings += 1
+        slot.booked = number = self._bookings
         if chain := self.slots.get(slot.job):
             chain.append(slot)
             chain.sort(key=lambda each: each.start)
@@ -42,7 +41,7 @@ class Agenda:
             heappush(self._opens, (time, number, slot))
         if slot.ending != "limit":
             heappush(self._closes, (slot.run_end, number, slot))
-        elif self._overruns and slot.job._job.limit_s:
+        elif self._overruns and slot.job.spec.limit_s:
             heappush(self._limits, (slot.run_end, number, slot))
         if self._trials:
             self._journal.append(slot)
@@ -93,7 +92,7 @@ class Agenda:
         """Assume that an overrunning job needs as long again as it has had."""
         extra = now - slot.run_start
         self.drop(slot)
-        self.add(replace(slot, run_end=snap(slot.run_end + extra), end=snap(slot.end + extra)))
+        self.add(slot.until(snap(slot.run_end + extra), snap(slot.end + extra), slot.ending))
 
     def close(self, now: float, freed: list[Request]) -> Iterator[Action]:
         """Suspend or evict the jobs whose time is up. Those that leave at once go into `freed`."""

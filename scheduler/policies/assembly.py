@@ -4,7 +4,7 @@ from itertools import chain
 
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.masks import mask_of
-from scheduler.engine.policy import Policy
+from scheduler.engine.policy import Decide
 from scheduler.model.errors import InputError
 from scheduler.model.scenario import Scenario
 from scheduler.model.settings import Settings
@@ -52,12 +52,12 @@ def _own_settings(settings: Settings, cluster: Cluster) -> Settings:
     return Settings(**preset.values | changed)
 
 
-def assemble(state: ClusterState) -> Policy:
+def assemble(state: ClusterState) -> Decide:
     scenario = state.scenario
     settings, parts = scenario.settings, clusters(scenario)
     sleeps = any(own.power_down_after is not None for _, own, _ in parts)
     commons = Commons(scenario, sleeps)
     schedulers = [Scheduler(state, own, nodes, cluster.queues, commons) for cluster, own, nodes in parts]
     if len(schedulers) == 1:
-        return schedulers[0]
-    return Broker(settings, scenario.site.broker, schedulers, competing=commons.ends is not None)
+        return schedulers[0].decide
+    return Broker(settings, scenario.site.broker, schedulers, competing=commons.ends is not None).decide

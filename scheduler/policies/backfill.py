@@ -32,15 +32,16 @@ class Backfill:
     ) -> None:
         self._agenda = agenda
         self._calendar = calendar = agenda.calendar
+        self._pulse = calendar.pulse
         self._repository = repository
         self.reasons = Reasons(agenda)
         self.priority = priority = Priority(settings) if settings.order == "weighted" else None
         keys: dict[str, Key] = {
             "submit": attrgetter("rank"),
             "latest": lambda job: -job.rank,
-            "priority": lambda job: (-queues.get(job.queue, 0), -job.priority, job.rank),
+            "priority": lambda job: (-queues.get(job.spec.queue, 0), -job.spec.priority, job.rank),
             "shortest": attrgetter("limit_s", "rank"),
-            "weighted": lambda job: (priority and -priority.of(job, calendar.now), job.rank),
+            "weighted": self._by_weight,
         }
         self._key = keys[settings.order]
         self._candidates_by = _CANDIDATES_BY.get(settings.backfill_order)
@@ -61,6 +62,9 @@ class Backfill:
         self.promised: dict[Request, Slot] = {}  # Booked for later, until their runs begin.
         self._tried = 0  # How many at the head of the queue are known to be blocked.
         self._shuffled = False  # Whether a job has joined the queue anywhere but at its end.
+
+    def _by_weight(self, job: Request) -> tuple[float, int]:
+        return -self.priority.of(job, self._calendar.now) if self.priority else 0.0, job.rank
 
     def add(self, job: Request) -> None:
         if self.promised:
@@ -104,6 +108,7 @@ class Backfill:
         room = self._depth - len(self.promised) - len(calendar.protected)
         while at < len(queue) and (room > 0 or self._blocking):
             job = queue[at]
+            self._pulse.beat()
             if not (calendar.cores.free or self._draws):
                 if self._blocking:
                     self.reasons.find(job)
@@ -133,18 +138,21 @@ class Backfill:
         calendar = self._calendar
         if job.millicores > calendar.cores.free and not calendar.tries_all:
             return False
-        slot = calendar.soonest(job, self._in_order(job) if self._sleeps and self._blocking else self._ask)
+        slot = self._soonest(job)
         if slot:
             self._agenda.add(slot)
         return slot is not None
 
-    def _in_order(self, job: Request) -> Ask:
-        """Without backfilling, no job passes one that only waits for its nodes to wake."""
+    def _soonest(self, job: Request) -> Slot | None:
+        self._pulse.beat()
+        if not (self._sleeps and self._blocking):
+            return self._calendar.soonest(job, self._ask)
+        # Without backfilling, no job passes one that only waits for its nodes to wake.
         key = self._key(job)
-        ahead = (
+        ahead = [
             s.start for s in self._agenda.coming if s.job.kind == "best-effort" and self._key(s.job) < key
-        )
-        return self._ask._replace(after=max(ahead, default=0))
+        ]
+        return self._calendar.soonest(job, self._ask._replace(after=max(ahead, default=0.0)))
 
     def hasten(self) -> None:
         """After an end, a job that waits for nodes to wake may take those that have come free."""
@@ -153,9 +161,7 @@ class Backfill:
         for old in sorted(booked, key=lambda slot: self._key(slot.job)):
             if not (old.transfer or old.moving):
                 agenda.drop(old)
-                new = self._calendar.soonest(
-                    old.job, self._in_order(old.job) if self._blocking else self._ask
-                )
+                new = self._soonest(old.job)
                 agenda.add(new if new and new.start < old.start else old)
 
     def _fill(self, first: int) -> None:
@@ -196,6 +202,7 @@ class Backfill:
         calendar, agenda = self._calendar, self._agenda
         for job in sorted(self.promised, key=self._key):
             old = self.promised[job]
+            self._pulse.beat()
             if not old.booked or old.begun or old.moving:
                 continue
             if self._repository and self._repository.sending_for(old):

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection
 
+from scheduler.engine.actions import Plan, Reject
 from scheduler.engine.cluster import ClusterState
-from scheduler.engine.policy import Events, Plan, Policy, Reject
+from scheduler.engine.events import Events
 from scheduler.engine.request import Request
 from scheduler.model.settings import Settings
 from scheduler.policies.dice import Dice
 from scheduler.policies.scheduler import Scheduler
 
 
-class Broker(Policy):
+class Broker:
     def __init__(self, settings: Settings, rule: str, schedulers: list[Scheduler], competing: bool) -> None:
-        super().__init__(settings)
         self._rule = rule
         self._competing = competing
         self._schedulers = schedulers

@@ -22,6 +22,7 @@ class Calendar:
         self.overheads = Overheads(settings)
         self.now = 0.0
         self.protected: list[Slot] = []
+        self.pulse = cluster.pulse
         self._pace = cluster.pace
         self._pstate = settings.pstate
         self._plain = not (settings.pstate or self.overheads.shuts_down or cluster.pace.scales)
@@ -81,8 +82,8 @@ class Calendar:
         """What a slot that is cut short leaves undone, at most."""
         if slot.ending != "suspend":
             return Rest(slot.left_s, slot.home and slot.placement)
-        factor = self._pace.worst(slot.job._job, slot.pstate)
-        if factor == 1 and not slot.job.reference_speed:
+        factor = self._pace.worst(slot.job.spec, slot.pstate)
+        if factor == 1 and not slot.job.spec.reference_speed:
             return Rest(max(snap(slot.left_s - (slot.run_end - slot.run_start)), 0), slot.placement)
         # Rounding a run to whole seconds can stretch any part of it by half a second.
         done_s = (slot.run_end - slot.run_start - 0.5) / factor
@@ -90,7 +91,7 @@ class Calendar:
 
     def run_time(self, job: Request, left_s: float, pstate: int) -> float:
         # Even a job of no length needs its cores for a moment.
-        return self._pace.allowance(job._job, left_s, pstate) or TICK
+        return self._pace.allowance(job.spec, left_s, pstate) or TICK
 
     def length(self, job: Request, pstate: int = 0) -> float:
         if self._plain and not pstate:
@@ -99,4 +100,4 @@ class Calendar:
 
     def _slot(self, job: Request, start: float, end: float) -> Slot:
         run_end = end if self._plain else snap(end - self.overheads.shutdown(job))
-        return Slot(job, start, start, run_end, end, job.left_s, self._pstate)
+        return Slot(job, start, run_end, end, job.left_s, self._pstate)

@@ -32,7 +32,7 @@ class Closures:
         yield from (window for window in self.passing if window[0] < end and window[1] > start)
         today = int((start + self._offset) // DAY)
         for rule, nodes in self.standing:
-            if job and any(getattr(job, kind) == name for kind, name in rule.open_to):
+            if job and any(getattr(job.spec, kind) == name for kind, name in rule.open_to):
                 continue
             for day in range(today - 1, today + 8):
                 opens = snap(day * DAY + rule.start_s - self._offset)

@@ -1,9 +1,8 @@
 """Tries one start time for one job, node by node."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scheduler.engine.clock import TICK, snap
-from scheduler.engine.masks import mask_of
 from scheduler.engine.packing import Placement
 from scheduler.engine.request import Request
 from scheduler.model.settings import Settings
@@ -11,7 +10,6 @@ from scheduler.policies import placement as orders
 from scheduler.policies.calendar import Calendar
 from scheduler.policies.holdings import Holdings
 from scheduler.policies.images import Delivery
-from scheduler.policies.siting import put
 from scheduler.policies.sleep import Tiers, ready_by
 from scheduler.policies.slots import Slot
 
@@ -54,7 +52,7 @@ class Fitter:
                 continue
             slot = None
             # Where moving is free, the old hosts get no preference.
-            if home and not self._moves_freely and not mask_of(share[:2] for share in home) & ~awake:
+            if home and not self._moves_freely and not any(share.nodes & ~awake for share in home):
                 slot = self._lay_out(search, home, start, end, pstate)
             if nodes and (slot is None or slot.ending != "limit"):
                 moved = self._anywhere(search, nodes, start, end, pstate)
@@ -82,7 +80,8 @@ class Fitter:
     ) -> Slot | None:
         """Fit resume, run and ending into the time for which a placement has room."""
         job, overheads, end = search.job, self._overheads, asked
-        slot = put(Slot(job, start, start, end, end, search.left_s, pstate, home=search.home), placement)
+        slot = Slot(job, start, end, end, search.left_s, pstate).on(placement)
+        slot.home = search.home
         if search.shortest_s is not None or search.home:
             end = self._siting.hosts.lasts(placement, slot.nodes, start, end)
             end = self._holdings.counts_last(job, start, end)
@@ -125,7 +124,11 @@ class Fitter:
                 self._cap and self._cap.microwatts(job, placement, kept.pstate) > kept.microwatts
             ):
                 break
-            trial.append(kept if placement is kept.placement else put(replace(kept), placement))
+            trial.append(
+                kept
+                if placement is kept.placement
+                else kept.until(kept.run_end, kept.end, kept.ending).on(placement)
+            )
             hosts.book(trial[-1])
         for booked in trial:
             hosts.cancel(booked)

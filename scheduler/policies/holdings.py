@@ -51,14 +51,14 @@ class Holdings:
     def book(self, slot: Slot) -> None:
         self.count(slot, 1)
         self.siting.book(slot)
-        if self.repository and slot.job.image:
+        if self.repository and slot.job.spec.image:
             self.repository.book(slot)
 
     def cancel(self, slot: Slot) -> None:
         self.count(slot, -1)
         self.siting.cancel(slot)
         self.crowded_out.clear()
-        if self.repository and slot.job.image:
+        if self.repository and slot.job.spec.image:
             self.repository.cancel(slot)
 
     def count(self, slot: Slot, sign: int) -> None:

@@ -115,7 +115,7 @@ class HostCalendar(Calendar):
         if home:
             moves = self._settings.migration != "no"
             arrival = snap(self.now + self.overheads.migration_estimate(job)) if moves else NEVER
-        elif repository and job.image:
+        elif repository and job.spec.image:
             delivery = repository.soonest(job, self.now)
             arrival = delivery.end
         awake = self._sleep.tiers(self.now) if self._sleep else [(self.now, siting.nodes)]

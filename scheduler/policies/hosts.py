@@ -2,12 +2,23 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from operator import add, le, sub
+from operator import le
 
 from scheduler.engine.clock import NEVER
 from scheduler.engine.masks import ranges
 from scheduler.engine.packing import Placement
-from scheduler.engine.resources import CORES, GPUS, MEMORY, Hardware, Layout, Offer, Shape, Vector
+from scheduler.engine.resources import (
+    CORES,
+    GPUS,
+    MEMORY,
+    Hardware,
+    Layout,
+    Offer,
+    Shape,
+    Vector,
+    minus,
+    plus,
+)
 from scheduler.policies.slots import Slot
 
 
@@ -21,8 +32,9 @@ class Timeline:
 
     def change(self, start: float, end: float, held: Vector, taking: bool) -> None:
         first, last = self._split(start), self._split(end)
-        rooms, operation = self.rooms, sub if taking else add
-        rooms[first:last] = [tuple(map(operation, room, held)) for room in rooms[first:last]]
+        rooms = self.rooms
+        for at in range(first, last):
+            rooms[at] = minus(rooms[at], held) if taking else plus(rooms[at], held)
         for at in (last, first):
             if rooms[at] == rooms[at - 1]:
                 del rooms[at], self.times[at]
@@ -44,13 +56,13 @@ class Timeline:
 class Hosts:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._filling: dict[Slot, tuple[float, float, int, int]] = {}
+        self._filling: dict[Slot, None] = {}
         self._timelines: dict[int, Timeline] = {}
         self._shared = 0
 
     def book(self, slot: Slot) -> None:
         if slot.gpus_filled:
-            self._filling[slot] = slot.start, slot.end, slot.filled, slot.gpus_filled
+            self._filling[slot] = None
         self._share(slot, taking=True)
 
     def cancel(self, slot: Slot) -> None:
@@ -60,12 +72,12 @@ class Hosts:
     def _share(self, slot: Slot, taking: bool) -> None:
         if slot.filled == slot.nodes:
             return
-        for first, end, hardware, held, _ in slot.placement or ():
-            for node in range(first, end) if held[CORES] < hardware.capacity[CORES] else ():
+        for share in slot.placement or ():
+            for node in range(share.first, share.first if share.fills(CORES) else share.end):
                 if node not in self._timelines:
-                    self._timelines[node] = Timeline(hardware)
+                    self._timelines[node] = Timeline(share.hardware)
                     self._shared |= 1 << node
-                self._timelines[node].change(slot.start, slot.end, held, taking)
+                self._timelines[node].change(slot.start, slot.end, share.held, taking)
                 if len(self._timelines[node].times) == 1:
                     del self._timelines[node]
                     self._shared ^= 1 << node
@@ -73,9 +85,9 @@ class Hosts:
     def unfilled(self, nodes: int, start: float, end: float, of_gpus: bool) -> int:
         """Those of the nodes that no slot fills at any time in the window."""
         filled = 0
-        for first, last, cores, gpus in self._filling.values():
-            if first < end and last > start:
-                filled |= gpus if of_gpus else cores
+        for slot in self._filling:
+            if slot.start < end and slot.end > start:
+                filled |= slot.gpus_filled if of_gpus else slot.filled
         return nodes & ~filled
 
     def offers(self, nodes: int, shape: Shape, start: float, end: float) -> Iterator[Offer]:
@@ -100,9 +112,9 @@ class Hosts:
 
     def lasts(self, placement: Placement, nodes: int, start: float, end: float) -> float:
         """Until when, up to `end`, there is room for this placement from `start`."""
-        for first, last, mask, _ in self._filling.values():
-            if first < end and last > start and mask & nodes:
-                end = max(first, start)
+        for slot in self._filling:
+            if slot.start < end and slot.end > start and slot.filled & nodes:
+                end = max(slot.start, start)
         if nodes & self._shared:
             for share in placement:
                 for node in range(share.first, share.end):

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from scheduler.engine.actions import Copy
 from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.masks import nodes_of
-from scheduler.engine.policy import Copy
 from scheduler.engine.request import Request
 from scheduler.model.settings import Settings
 from scheduler.model.workload import Image
@@ -36,10 +36,10 @@ class Repository:
     def length(self, job: Request, tasks: int | None = None) -> float:
         each = self._settings.transfer_time
         if each is None:
-            each = self._overheads.wire(job.image.size_mb)
+            each = self._overheads.wire(_image(job).size_mb)
         if self._settings.transfer == "multicast":
             return each
-        return snap(each * (sum(group.count for group in job.tasks) if tasks is None else tasks))
+        return snap(each * (sum(group.count for group in job.spec.tasks) if tasks is None else tasks))
 
     def soonest(self, job: Request, now: float) -> Delivery:
         length, start = self.length(job), now
@@ -47,7 +47,7 @@ class Repository:
             if snap(start + length) <= transfer.start:
                 break
             start = max(start, transfer.end)
-        cached, end = self._cached[job.image], snap(start + length)
+        cached, end = self._cached[_image(job)], snap(start + length)
         joined = self._joinable(job)
         if joined and joined.end < end:
             return Delivery(cached, joined.start, joined.end, joined)
@@ -56,7 +56,7 @@ class Repository:
     def _joinable(self, job: Request) -> Transfer | None:
         if self._settings.transfer != "multicast" or not self._settings.join_transfers:
             return None
-        return next((t for t in self.transfers if not t.begun and t.owner.image == job.image), None)
+        return next((t for t in self.transfers if not t.begun and t.owner.spec.image == job.spec.image), None)
 
     def attach(self, slot: Slot, delivery: Delivery) -> None:
         """Give a slot the transfer that its nodes need."""
@@ -67,7 +67,7 @@ class Repository:
 
     def attach_late(self, slot: Slot, now: float) -> bool:
         """Give a reservation the latest transfer that ends by its start. False if there is no time."""
-        image = slot.job.image
+        image = _image(slot.job)
         copies = nodes_of(slot.nodes & self._cached[image])
         # As in Haizea, a copy counts only if it is known to be in use until then.
         slot.needing = slot.nodes - sum(1 << n for n in copies if self._last_use[n][image] >= slot.start)
@@ -85,7 +85,7 @@ class Repository:
         return slot.transfer is not None
 
     def book(self, slot: Slot) -> None:
-        image = slot.job.image
+        image = _image(slot.job)
         self._users[image].add(slot)
         for node in nodes_of(slot.nodes & self._cached[image]):
             self._last_use[node][image] = max(self._last_use[node][image], slot.end)
@@ -95,7 +95,7 @@ class Repository:
             transfer.users[slot.job] = slot.needing
 
     def cancel(self, slot: Slot) -> None:
-        self._users[slot.job.image].remove(slot)
+        self._users[_image(slot.job)].remove(slot)
         if (transfer := slot.transfer) and not transfer.begun:
             del transfer.users[slot.job]
             if not transfer.users:
@@ -117,7 +117,7 @@ class Repository:
             transfer = self.transfers.pop(0)
             for nodes in transfer.users.values() if self._settings.image_cache else ():
                 for node in nodes_of(nodes):
-                    self._keep(node, transfer.owner.image, now)
+                    self._keep(node, _image(transfer.owner), now)
 
     def open(self, now: float) -> Iterator[Copy]:
         while self.transfers and not self.transfers[0].begun and self.transfers[0].start <= now:
@@ -147,10 +147,15 @@ class Repository:
         return [slot.end for slot in self._users[image] if slot.nodes >> node & 1]
 
 
+def _image(job: Request) -> Image:
+    assert job.spec.image, "only a job with an image comes to the repository"
+    return job.spec.image
+
+
 def _tasks_on(slot: Slot) -> int:
     """How many of the job's tasks are on nodes that need the image."""
     return sum(
-        (slot.needing >> share.first & (1 << share.end - share.first) - 1).bit_count() * count
+        (slot.needing & share.nodes).bit_count() * count
         for share in slot.placement or ()
         for _, count in share.tasks
     )

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from scheduler.engine.actions import Action, Kill, Record, Requeue, SetPower
 from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.masks import nodes_of
-from scheduler.engine.policy import Action, Kill, Record, Requeue, SetPower
 from scheduler.engine.request import Request
 from scheduler.model.settings import Settings
 from scheduler.model.site import DOWN, ON

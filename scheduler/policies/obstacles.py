@@ -1,5 +1,7 @@
 """Why a job gets no slot: for now, or ever."""
 
+from typing import Final
+
 from scheduler.engine.clock import TICK
 from scheduler.engine.request import Request
 from scheduler.engine.resources import CORES, GPUS, MEMORY
@@ -10,11 +12,10 @@ from scheduler.policies.calendar import Calendar
 from scheduler.policies.closures import WEEK
 from scheduler.policies.fitting import Fitter
 from scheduler.policies.holdings import Holdings
-from scheduler.policies.siting import put
 from scheduler.policies.sleep import Sleep
 from scheduler.policies.slots import Slot
 
-_SHORTAGES = {CORES: "cores", GPUS: "gpus", MEMORY: "memory"}
+_SHORTAGES: Final = {CORES: "cores", GPUS: "gpus", MEMORY: "memory"}
 
 
 class Obstacles:
@@ -23,6 +24,8 @@ class Obstacles:
     ) -> None:
         self._calendar, self._holdings, self._fitter = calendar, holdings, fitter
         self._siting, self._sleep, self._settings = holdings.siting, sleep, settings
+        # GPUs are the dearer thing to lack, so they are named even when cores are short too.
+        self._resources = [GPUS, CORES, *range(MEMORY, len(holdings.totals))]
         self._refusals: dict[object, str | None] = {}
 
     def for_now(self, job: Request, own: Slot | None) -> tuple[str, float]:
@@ -33,8 +36,7 @@ class Obstacles:
         if holdings.quotas and holdings.quotas.lasts(job, now, now + TICK, now) == now:
             return "limit", now
         shape = siting.shape(job)
-        # GPUs are the dearer thing to lack, so they are named even when cores are short too.
-        for at in (GPUS, CORES, *range(MEMORY, len(shape.total))):
+        for at in self._resources:
             if shape.total[at] > holdings.totals[at].free:
                 cause = holdings.crowded_out[job.shape] = _SHORTAGES.get(at, "resource")
                 return cause, now
@@ -46,7 +48,7 @@ class Obstacles:
             holdings.crowded_out[job.shape] = "fragmented"
             return "fragmented", now
         end = now + self._calendar.length(job)
-        slot = put(Slot(job, now, now, end, end, job.left_s, self._fitter.pstates[-1]), fits)
+        slot = Slot(job, now, end, end, job.left_s, self._fitter.pstates[-1]).on(fits)
         for _, _, closed, cause in holdings.closures.windows(job, now, end) if holdings.closures else ():
             nodes &= ~closed
             if not siting.place(job, nodes, now, now + TICK, orders.first):
@@ -69,7 +71,7 @@ class Obstacles:
             time = self._siting.hosts.lasts(placement, slot.nodes, now, end)
         if time < end:
             return "delay", time
-        sent = holdings.repository and job.image
+        sent = holdings.repository and job.spec.image
         asleep = self._sleep and not self._siting.place(job, nodes & self._sleep.on, now, end, orders.first)
         if self._sleep and asleep and (own or not sent):
             # Its slot may be on nodes that are on, and come free sooner than others could wake.
@@ -91,7 +93,7 @@ class Obstacles:
         length = self._calendar.length(job, self._fitter.pstates[-1]) + (
             self._sleep.longest if self._sleep else 0
         )
-        length += holdings.repository.length(job) if holdings.repository and job.image else 0
+        length += holdings.repository.length(job) if holdings.repository and job.spec.image else 0
         # Standing reservations repeat each week, and the longest gaps begin where one ends.
         start = after = max([now, *(window[1] for window in holdings.closures.passing)])
         while start <= after + WEEK:

@@ -46,12 +46,12 @@ class Overheads:
     def _estimate(self, job: Request, rate: float, fixed: float | None) -> float:
         if fixed is not None:
             return fixed
-        return sum(t.count * (ceil(t.memory_mb / rate) + self._enactment) for t in job.tasks)
+        return sum(t.count * (ceil(t.memory_mb / rate) + self._enactment) for t in job.spec.tasks)
 
     def _rounds(self, job: Request, placement: Placement, rate: float, fixed: float | None) -> float:
-        each = [ceil(tasks.memory_mb / rate) if fixed is None else fixed for tasks in job.tasks]
+        each = [ceil(tasks.memory_mb / rate) if fixed is None else fixed for tasks in job.spec.tasks]
         if self._settings.exclusion == "global":
-            working = sum(time * tasks.count for time, tasks in zip(each, job.tasks, strict=True))
+            working = sum(time * tasks.count for time, tasks in zip(each, job.spec.tasks, strict=True))
         else:
             # Hosts work side by side, one task each a round, and a round waits for its slowest.
             hosts = [[each[group] for group, n in share.tasks for _ in range(n)] for share in placement]
@@ -64,12 +64,12 @@ class Overheads:
     def _move(self, job: Request, group: int) -> float:
         if self._settings.migration != "yes":
             return 0
-        disk = job.image.size_mb if job.image and self._settings.transfer != "none" else 0
-        return self.wire(disk) + self.wire(job.tasks[group].memory_mb)
+        disk = job.spec.image.size_mb if job.spec.image and self._settings.transfer != "none" else 0
+        return self.wire(disk) + self.wire(job.spec.tasks[group].memory_mb)
 
     def migration_estimate(self, job: Request) -> float:
         """As if every task moved, one after another."""
-        return sum(tasks.count * self._move(job, group) for group, tasks in enumerate(job.tasks))
+        return sum(tasks.count * self._move(job, group) for group, tasks in enumerate(job.spec.tasks))
 
     def migration(self, job: Request, old: Placement, new: Placement) -> float | None:
         """The time to move tasks that change host, in rounds that use no host twice. None if none does."""
@@ -88,11 +88,11 @@ class Overheads:
 
 
 def preemptible(job: Request) -> bool:
-    return job.preemptible and job.kind in ("best-effort", "deadline")
+    return job.spec.preemptible and job.kind in ("best-effort", "deadline")
 
 
 def _count(job: Request) -> int:
-    return sum(tasks.count for tasks in job.tasks)
+    return sum(tasks.count for tasks in job.spec.tasks)
 
 
 def _tasks(placement: Placement) -> Counter[tuple[int, int]]:

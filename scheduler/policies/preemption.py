@@ -1,7 +1,6 @@
 """Makes room for a job that must start at a given time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import chain, combinations, islice
 
 from scheduler.engine.clock import TICK, snap
@@ -16,7 +15,7 @@ EXACT_SETS = 300
 def interruptible(slot: Slot, start: float, now: float) -> bool:
     """Can the slot be made to end by `start`? Not once its state is being saved."""
     saving = slot.ending == "suspend" and slot.begun and slot.run_end <= now
-    return slot.end > start and slot.job.preemptible and not saving
+    return slot.end > start and slot.job.spec.preemptible and not saving
 
 
 def victim_sets(agenda: Agenda, job: Request, start: float, slots: list[Slot]) -> Iterator[tuple[Slot, ...]]:
@@ -58,6 +57,6 @@ def shortened(agenda: Agenda, slot: Slot, end: float) -> Slot | None:
         run_end = snap(end - overheads.suspend(slot.job, slot.placement))
         worthwhile = snap(end - slot.run_start) >= overheads.threshold(slot.job, resuming=False)
         if worthwhile and max(now, slot.run_start + TICK) <= run_end and run_end <= slot.run_end:
-            return replace(slot, run_end=run_end, end=end, ending="suspend")
+            return slot.until(run_end, end, "suspend")
     # A job that is running may yet end in time, so it is not stopped before it has to be.
-    return replace(slot, run_end=end, end=end, ending="requeue") if slot.begun else None
+    return slot.until(end, end, "requeue") if slot.begun else None

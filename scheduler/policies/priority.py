@@ -1,13 +1,15 @@
 """Moab's weighted priority, with fair share."""
 
 from collections import defaultdict
+from typing import Final
 
 from scheduler.engine.request import Request
 from scheduler.model import rules
 from scheduler.model.rules import Credential, Target
 from scheduler.model.settings import Settings
+from scheduler.model.workload import Job
 
-HIGHEST = 1e9
+HIGHEST: Final = 1e9
 
 
 class Usage:
@@ -42,7 +44,7 @@ class FairShare:
         self._known: dict[Credential | None, float] = {}
         self._known_at = -1.0
 
-    def charge(self, job: Request, cores: float, now: float) -> None:
+    def charge(self, job: Job, cores: float, now: float) -> None:
         """From now on the job has this many more cores."""
         for who in (None, *((kind, getattr(job, kind)) for kind in self._weights)):
             self._usage[who].change(cores, now)
@@ -57,7 +59,7 @@ class FairShare:
                 self._known[key] = self._usage[key].decayed(now, depth, decay)
         return 100 * self._known[who] / (self._known[None] or 1)
 
-    def score(self, job: Request, now: float) -> float:
+    def score(self, job: Job, now: float) -> float:
         total = 0.0
         for kind, weight in self._weights.items():
             who = kind, getattr(job, kind)
@@ -76,28 +78,30 @@ class Priority:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._credentials = rules.priorities(settings.priorities)
+        self._queue_time_weight = settings.queue_time_weight
+        self._xfactor_weight, self._shortest_s = settings.xfactor_weight, max(settings.xfactor_min_limit, 1.0)
+        self._bypass_weight = settings.bypass_weight
         self.fair_share = FairShare(settings) if settings.fairshare_targets else None
         self.bypasses: dict[Request, int] = defaultdict(int)
         self._fixed: dict[Request, tuple[float, float]] = {}
 
     def of(self, job: Request, now: float) -> float:
-        settings = self._settings
-        if job not in self._fixed:
-            self._fixed[job] = job.submit_s, self._fixed_part(job)
-        submitted, priority = self._fixed[job]
-        priority += settings.queue_time_weight * (now - submitted) / 60
-        if settings.xfactor_weight:
-            expansion = 1 + (now - submitted) / max(settings.xfactor_min_limit, job.limit_s, 1)
-            priority += settings.xfactor_weight * expansion
-        if settings.bypass_weight:
-            priority += settings.bypass_weight * self.bypasses[job]
+        known = self._fixed.get(job)
+        if known is None:
+            known = self._fixed[job] = job.spec.submit_s, self._fixed_part(job)
+        submitted, priority = known
+        priority += self._queue_time_weight * (now - submitted) / 60
+        if self._xfactor_weight:
+            priority += self._xfactor_weight * (1 + (now - submitted) / max(self._shortest_s, job.limit_s))
+        if self._bypass_weight:
+            priority += self._bypass_weight * self.bypasses[job]
         if self.fair_share:
-            priority += self.fair_share.score(job, now)
-        return min(max(priority, 0), HIGHEST)
+            priority += self.fair_share.score(job.spec, now)
+        return min(max(priority, 0.0), HIGHEST)
 
     def _fixed_part(self, job: Request) -> float:
-        settings = self._settings
-        part = job.priority + settings.cores_weight * job.cores + settings.gpus_weight * job.gpus
-        part += settings.memory_weight * job.memory_mb + settings.limit_weight * job.limit_s
-        part += settings.core_seconds_weight * job.cores * job.limit_s
-        return float(part + sum(self._credentials.get((k, getattr(job, k)), 0) for k in rules.CREDENTIALS))
+        settings, spec = self._settings, job.spec
+        part = spec.priority + settings.cores_weight * spec.cores + settings.gpus_weight * spec.gpus
+        part += settings.memory_weight * spec.memory_mb + settings.limit_weight * job.limit_s
+        part += settings.core_seconds_weight * spec.cores * job.limit_s
+        return part + sum([self._credentials.get((k, getattr(spec, k)), 0.0) for k in rules.CREDENTIALS])

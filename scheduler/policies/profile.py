@@ -1,6 +1,8 @@
 """How much of one quantity is free from now on."""
 
-from bisect import bisect_left, bisect_right
+# ruff: noqa: B905 (mypyc makes a tight loop only of a zip without `strict`)
+
+from bisect import bisect_left
 
 from scheduler.engine.clock import NEVER, snap
 
@@ -46,29 +48,23 @@ class Profile:
 
     def lasts(self, amount: int, start: float, end: float) -> float:
         """Until when, up to `end`, the amount stays free from `start`."""
-        times, changes = self._times, self._changes
-        at = bisect_right(times, start) if start > self.now else 0
-        spare = self.free - amount + (sum(changes[:at]) if at else 0)
-        if spare < 0:
-            return start
-        stop = bisect_left(times, end) if end <= self._last_start else bisect_right(times, self._last_start)
-        for index in range(at, stop):
-            spare += changes[index]
-            if spare < 0:
-                return times[index]
-        return end
+        spare = self.free - amount
+        for time, change in zip(self._times, self._changes):
+            if time > start and (spare < 0 or time >= end or time > self._last_start):
+                break
+            spare += change
+            if spare < 0 and time > start:
+                return time
+        return start if spare < 0 else end
 
     def earliest(self, amount: int, length: float, start: float, held_from: float = NEVER) -> float:
         """The first time from `start` with the amount free for `length`. It is ours from `held_from`."""
-        times, changes = self._times, self._changes
-        at = bisect_right(times, start)
-        spare = self.free - amount + (sum(changes[:at]) if at else 0)
-        end = snap(start + length)
-        for index in range(at, len(times)):
-            time = times[index]
-            if time >= held_from or (spare >= 0 and (time >= end or time > self._last_start)):
-                break
-            if spare < 0 <= spare + changes[index]:
-                start, end = time, snap(time + length)
-            spare += changes[index]
+        spare, after, end = self.free - amount, start, snap(start + length)
+        for time, change in zip(self._times, self._changes):
+            if time > after:
+                if time >= held_from or (spare >= 0 and (time >= end or time > self._last_start)):
+                    break
+                if spare < 0 <= spare + change:
+                    start, end = time, snap(time + length)
+            spare += change
         return start if spare >= 0 else held_from

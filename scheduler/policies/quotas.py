@@ -21,12 +21,12 @@ class Quotas:
 
     def _asked(self, job: Request, now: float) -> Iterator[tuple[str, Profile, int]]:
         # Jobs with no user are not all one person's.
-        for name, limit in self.limits.items() if job.user else ():
-            if (job.user, name) not in self._profiles:
-                self._profiles[job.user, name] = Profile(limit * MILLI)
-            profile = self._profiles[job.user, name]
+        for name, limit in self.limits.items() if job.spec.user else ():
+            if (job.spec.user, name) not in self._profiles:
+                self._profiles[job.spec.user, name] = Profile(limit * MILLI)
+            profile = self._profiles[job.spec.user, name]
             profile.advance(now)
-            yield name, profile, MILLI if name == "jobs" else milli(getattr(job, name.lower()))
+            yield name, profile, MILLI if name == "jobs" else milli(getattr(job.spec, name.lower()))
 
     def refusal(self, job: Request, now: float) -> str | None:
         for name, profile, amount in self._asked(job, now):

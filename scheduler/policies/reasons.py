@@ -1,6 +1,6 @@
 """Tells the engine why each job waits, as the passes find out, and only when that changes."""
 
-from scheduler.engine.policy import Wait
+from scheduler.engine.actions import Wait
 from scheduler.engine.request import Request
 from scheduler.policies.agenda import Agenda
 from scheduler.policies.slots import Slot

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from scheduler.engine.clock import NEVER, snap
+from scheduler.engine.actions import Action, Plan, Reject, Reserve, Start, Timer
+from scheduler.engine.clock import NEVER
 from scheduler.engine.cluster import ClusterState
-from scheduler.engine.policy import Action, Events, Plan, Policy, Reject, Reserve, Start, Timer
+from scheduler.engine.events import Events
 from scheduler.engine.request import Request
 from scheduler.engine.resources import MILLI
 from scheduler.model.settings import Settings
@@ -23,7 +24,7 @@ from scheduler.policies.shifting import Shifting
 from scheduler.policies.sleep import Sleep
 
 
-class Scheduler(Policy):
+class Scheduler:
     def __init__(
         self,
         cluster: ClusterState,
@@ -32,7 +33,7 @@ class Scheduler(Policy):
         queues: dict[str, float],
         commons: Commons,
     ) -> None:
-        super().__init__(settings)
+        self.settings = settings
         scenario = cluster.scenario
         eventful = bool(settings.outages or settings.node_mtbf or settings.triggers)
         self._repository = commons.repository
@@ -149,7 +150,7 @@ class Scheduler(Policy):
 
     def _note_change(self, job: Request, sign: int) -> None:
         if self._fair_share:
-            self._fair_share.charge(job, sign * job.millicores / MILLI, self.calendar.now)
+            self._fair_share.charge(job.spec, sign * job.millicores / MILLI, self.calendar.now)
         if self._triggers:
             self._triggers.note(job, self._agenda.slots[job][0].nodes, self.calendar.now)
 
@@ -221,8 +222,8 @@ class Scheduler(Policy):
         for job in sorted(promised, key=lambda job: job.kind != "immediate"):
             if reason := self._admission.answer(job):
                 yield Reject(job, reason)
-            elif job.kind == "reservation" and snap(job.start_s) > now:
-                yield Reserve(job, job.start_s)
+            elif job.kind == "reservation" and job.fixed_start > now:
+                yield Reserve(job, job.fixed_start)
             yield from self._close_slots(now)
 
     def _open_slots(self, now: float) -> Iterator[Action]:

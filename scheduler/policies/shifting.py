@@ -37,7 +37,7 @@ class Shifting:
         return released
 
     def _best(self, job: Request, now: float) -> float:
-        latest = now + self._slack if job.due_s is None else job.due_s - job.limit_s
+        latest = now + self._slack if job.spec.due_s is None else job.spec.due_s - job.limit_s
         if latest <= now:
             return now
         # The rate is a step function, so the best window starts or ends on a step, or at a bound.

@@ -6,7 +6,7 @@ from scheduler.engine.cluster import ClusterState
 from scheduler.engine.masks import nodes_of
 from scheduler.engine.packing import Placement, pack, pack_by_group
 from scheduler.engine.request import Request
-from scheduler.engine.resources import CORES, GPUS, MILLI, Shape
+from scheduler.engine.resources import GPUS, MILLI, Shape
 from scheduler.model.settings import Settings
 from scheduler.policies import placement as orders
 from scheduler.policies.dice import Dice
@@ -14,20 +14,6 @@ from scheduler.policies.hosts import Hosts
 from scheduler.policies.images import Repository
 from scheduler.policies.placement import Order, Presence, Question
 from scheduler.policies.slots import Slot
-
-
-def put(slot: Slot, placement: Placement) -> Slot:
-    slot.placement = placement
-    slot.nodes = slot.filled = slot.gpus_filled = 0
-    for first, end, hardware, held, _ in placement:
-        nodes = (1 << end) - (1 << first)
-        slot.nodes |= nodes
-        if held[CORES] == hardware.capacity[CORES]:
-            slot.filled |= nodes
-            slot.gpus_filled |= nodes
-        elif held[GPUS] and held[GPUS] == hardware.capacity[GPUS]:
-            slot.gpus_filled |= nodes
-    return slot
 
 
 class Siting:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from scheduler.engine.actions import SetPower
 from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.cluster import ClusterState
 from scheduler.engine.masks import mask_of, nodes_of
-from scheduler.engine.policy import SetPower
 from scheduler.model.settings import Settings
 from scheduler.model.site import ON
 from scheduler.policies.slots import Slot

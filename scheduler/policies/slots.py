@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple
 
 from scheduler.engine.packing import Placement
 from scheduler.engine.request import Request
+from scheduler.engine.resources import CORES, GPUS
+
+Ending = Literal["limit", "suspend", "requeue"]
 
 
 @dataclass(eq=False, slots=True)
@@ -18,30 +21,52 @@ class Transfer:
     begun: bool = False
 
 
-@dataclass(eq=False, slots=True)
 class Slot:
     """Holds resources from `start` to `end`: any resume, then the run, then a shutdown or a suspension."""
 
-    job: Request
-    start: float
-    run_start: float
-    run_end: float
-    end: float
-    left_s: float  # Of the job's limit, as the run starts.
-    pstate: int
-    placement: Placement | None = None  # None where cores are only counted.
-    nodes: int = 0
-    filled: int = 0  # The nodes on which it leaves no core free.
-    gpus_filled: int = 0  # Those on which it leaves no core, or no GPU, free.
-    microwatts: int = 0
-    ending: Literal["limit", "suspend", "requeue"] = "limit"
-    home: Placement | None = None  # Where it resumes from.
-    move_s: float | None = None  # How long it migrates for, just before its start.
-    transfer: Transfer | None = None
-    needing: int = 0  # The nodes that the transfer is for.
-    booked: int = 0  # Its place in the order of planning; 0 while it is not in the plan.
-    moving: bool = False
-    begun: bool = False
+    def __init__(
+        self, job: Request, start: float, run_end: float, end: float, left_s: float, pstate: int
+    ) -> None:
+        self.job = job
+        self.start = self.run_start = start
+        self.run_end = run_end
+        self.end = end
+        self.left_s = left_s  # Of the job's limit, as the run starts.
+        self.pstate = pstate
+        self.placement: Placement | None = None  # None where cores are only counted.
+        self.nodes = 0
+        self.filled = 0  # The nodes on which it leaves no core free.
+        self.gpus_filled = 0  # Those on which it leaves no core, or no GPU, free.
+        self.microwatts = 0
+        self.ending: Ending = "limit"
+        self.home: Placement | None = None  # Where it resumes from.
+        self.move_s: float | None = None  # How long it migrates for, just before its start.
+        self.transfer: Transfer | None = None
+        self.needing = 0  # The nodes that the transfer is for.
+        self.booked = 0  # Its place in the order of planning; 0 while it is not in the plan.
+        self.moving = False
+        self.begun = False
+
+    def on(self, placement: Placement) -> "Slot":
+        """Put it on these nodes."""
+        self.placement = placement
+        self.nodes = self.filled = self.gpus_filled = 0
+        for share in placement:
+            nodes = share.nodes
+            self.nodes |= nodes
+            if share.fills(CORES):
+                self.filled |= nodes
+            if share.fills(CORES) or share.fills(GPUS):
+                self.gpus_filled |= nodes
+        return self
+
+    def until(self, run_end: float, end: float, ending: Ending) -> "Slot":
+        """A copy that ends otherwise."""
+        slot = Slot(self.job, self.start, run_end, end, self.left_s, self.pstate)
+        slot.run_start, slot.ending, slot.microwatts = self.run_start, ending, self.microwatts
+        slot.home, slot.move_s, slot.moving = self.home, self.move_s, self.moving
+        slot.transfer, slot.needing, slot.begun = self.transfer, self.needing, self.begun
+        return slot.on(self.placement) if self.placement else slot
 
 
 class Rest(NamedTuple):
