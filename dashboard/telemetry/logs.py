@@ -18,7 +18,7 @@ from dashboard.telemetry import exports, sections
 from scheduler.energy.measured import Measured
 from scheduler.figures import gpus
 from scheduler.figures.view import View
-from scheduler.formats.values import dated
+from scheduler.formats.dates import dated
 from scheduler.model import units
 from scheduler.model.telemetry import METRICS, GpuLog
 

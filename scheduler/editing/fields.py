@@ -6,51 +6,31 @@ from dataclasses import dataclass
 from typing import Any
 
 from scheduler.figures.style import moment
-from scheduler.formats import values
+from scheduler.formats import dates
+from scheduler.hardware.notation import TEXT, Notation, listed, named
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_SECONDS
-from scheduler.model.units import parse_duration
+from scheduler.model.units import (
+    parse_duration,
+    parse_flag,
+    parse_megabytes,
+    parse_number,
+    parse_whole,
+    quoted,
+)
 
-_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 REQUIRED: Any = object()
-
-
-def number(text: str) -> float:
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        raise InputError(f"the comma in {text} could mark thousands or decimals; write it without one")
-    return values.number(text.replace(",", "."), "the value")
-
-
-def whole(text: str) -> int:
-    if (value := number(text)) % 1:
-        raise InputError(f"{text} is not a whole number")
-    return int(value)
+_NAMES = listed(TEXT)
 
 
 def seconds(text: str) -> float:
-    if re.search(r"\d,\d{3}(?!\d)", text):
-        raise InputError(f"the comma in {text} could mark thousands or decimals; write it without one")
-    if (length := parse_duration(text.removeprefix("-").replace(",", "."))) > MAX_SECONDS:
-        raise InputError(f"{values.quoted(text)} is too long: the most is {MAX_SECONDS:,.0f} s")
+    if (length := parse_duration(text.removeprefix("-"))) > MAX_SECONDS:
+        raise InputError(f"{quoted(text)} is too long: the most is {MAX_SECONDS:,.0f} s")
     return -length if text.startswith("-") else length
 
 
-def megabytes(text: str) -> float:
-    return values.megabytes(text, "the value")
-
-
 def percent(text: str) -> float:
-    return number(text.removesuffix("%").strip())
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, re.split(r"[,;\n]", text))))
-
-
-def _flag(text: str) -> bool:
-    if text.lower() not in _YES + _NO:
-        raise InputError(f"write yes or no, not {values.quoted(text)}")
-    return text.lower() in _YES
+    return parse_number(text.removesuffix("%"))
 
 
 def _setting(text: str) -> str | None:
@@ -100,7 +80,7 @@ def _time(label: str, empty: Any = None, hint: str = "") -> Field:
 
 
 def _amount(label: str, empty: Any, hint: str = "") -> Field:
-    return Field(label, number, _show_number, empty, hint)
+    return Field(label, parse_number, _show_number, empty, hint)
 
 
 def _level(label: str, empty: Any = None) -> Field:
@@ -114,22 +94,8 @@ def _choice(label: str, choices: Mapping[str, str]) -> Field:
 def _pairs(
     label: str, read: Callable[[str], Any], show: Callable[[Any], str], empty: Any, hint: str
 ) -> Field:
-    """Lines of `name = value`. A backslash stands before a line break, or itself, in a value."""
-
-    def read_lines(text: str) -> dict[str, Any]:
-        found = {}
-        for line in filter(str.strip, re.split(r"\r?\n", text)):
-            name, sign, value = (part.strip() for part in line.partition("="))
-            if not (name and sign) or name in found:
-                raise InputError(f"{values.quoted(line)} should be a new name and a value, like {hint}")
-            found[name] = read(re.sub(r"\\([n\\])", lambda escape: escape[1].replace("n", "\n"), value))
-        return found
-
-    def show_lines(pairs: dict[str, Any]) -> str:
-        lines = (f"{name} = {show(value)}" for name, value in pairs.items())
-        return "\n".join(line.replace("\\", "\\\\").replace("\n", "\\n") for line in lines)
-
-    return Field(label, read_lines, show_lines, empty, hint, lines=True)
+    pairs = named(Notation(read, show))
+    return Field(label, pairs.read, pairs.show, empty, hint, lines=True)
 
 
 def _show_setting(value: str | float | bool | None) -> str:
@@ -169,33 +135,33 @@ FIELDS = {
     "qos": Field("QoS"),
     "priority": _amount("Priority", 0, "0"),
     "preemptible": Field(
-        "Preemptible", _flag, lambda on: "yes" if on else "no", True, "", {"yes": "Yes", "no": "No"}
+        "Preemptible", parse_flag, lambda on: "yes" if on else "no", True, "", {"yes": "Yes", "no": "No"}
     ),
     "spread": _choice(
         "Placement", {"any": "Any nodes", "one-node": "One node", "one-per-node": "One task a node"}
     ),
-    "hosts": Field("Hosts", names, ", ".join, (), "any node or group"),
-    "parents": Field("Parents", names, ", ".join, ()),
+    "hosts": Field("Hosts", _NAMES.read, _NAMES.show, (), "any node or group"),
+    "parents": Field("Parents", _NAMES.read, _NAMES.show, ()),
     "image_id": Field("Disk image", hint="none"),
-    "image_mb": Field("Image size", megabytes, _show_memory, 0),
+    "image_mb": Field("Image size", parse_megabytes, _show_memory, 0),
     "reference_speed": _amount("Reference speed", None),
     "extra": _pairs("Extra data", str, str, None, "project = climate"),
-    "count": Field("Tasks", whole, str, REQUIRED),
+    "count": Field("Tasks", parse_whole, str, REQUIRED),
     "cores": _amount("Cores a task", REQUIRED),
-    "memory_mb": Field("Memory a task", megabytes, _show_memory, 0, "none"),
+    "memory_mb": Field("Memory a task", parse_megabytes, _show_memory, 0, "none"),
     "gpus": _amount("GPUs a task", 0, "0"),
-    "gpu_models": Field("GPU models", names, ", ".join, (), "any"),
-    "gpu_memory_mb": Field("Least GPU memory", megabytes, _show_memory, 0, "any"),
-    "resources": _pairs("Other resources", number, _show_number, {}, "scratch = 100"),
+    "gpu_models": Field("GPU models", _NAMES.read, _NAMES.show, (), "any"),
+    "gpu_memory_mb": Field("Least GPU memory", parse_megabytes, _show_memory, 0, "any"),
+    "resources": _pairs("Other resources", parse_number, _show_number, {}, "scratch = 100"),
     "units": _pairs(
         "Split into units",
-        lambda text: tuple(number(piece.strip()) for piece in text.split("+")),
+        lambda text: tuple(parse_number(piece) for piece in text.split("+")),
         lambda pieces: " + ".join(map(_show_number, pieces)),
         {},
         "cores = 1 + 1",
     ),
     "total_cores": _amount("Cores in all", REQUIRED),
-    "total_memory_mb": Field("Memory in all", megabytes, _show_memory, 0),
+    "total_memory_mb": Field("Memory in all", parse_megabytes, _show_memory, 0),
     "total_gpus": _amount("GPUs in all", 0),
     "duration_s": _time("Duration", REQUIRED),
     "cpu": _level("CPU %", 100),
@@ -210,8 +176,8 @@ FIELDS = {
     "description": Field("Description", lines=True),
     "epoch_s": Field(
         "Time zero (UTC)",
-        lambda text: values.moment(text, "time zero"),
-        lambda unix_s: f"{values.dated(unix_s):%Y-%m-%d %H:%M:%S}",
+        lambda text: dates.moment(text, "time zero"),
+        lambda unix_s: f"{dates.dated(unix_s):%Y-%m-%d %H:%M:%S}",
         None,
         "no date",
     ),

@@ -1,8 +1,6 @@
 """Rows from a spreadsheet: over the table's cells, or, under headings, as jobs."""
 
-import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,11 +13,11 @@ from scheduler.editing import selection
 from scheduler.editing.fields import FIELDS
 from scheduler.formats.report import Report
 from scheduler.formats.sheet.rows import job_of
+from scheduler.formats.table import Row, split, unguarded
 from scheduler.model.errors import InputError
 from scheduler.model.workload import Job, Tasks, Workload
 
 MAX_ROWS = 20_000
-Row = tuple[int, list[str]]  # Its line, and its cells.
 
 
 @dataclass(frozen=True)
@@ -75,11 +73,7 @@ def _rows(text: str) -> list[Row]:
         raise InputError(f"at most {MAX_ROWS:,} rows can be pasted; upload more as a CSV file")
     # Spreadsheets copy with tabs. Commas and semicolons count only under headings: cells hold them too.
     for separator in "\t" if "\t" in text else ";,\t":
-        reader = csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline=""), delimiter=separator)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise InputError(str(error), line=reader.line_num) from None
+        rows = list(split(io.StringIO(text.removeprefix("\ufeff"), newline=None), separator))
         if _heading_row(rows) is not None:
             break
     return rows
@@ -94,11 +88,9 @@ def _heading_row(rows: list[Row]) -> int | None:
 
 
 def _record(line: int, cells: list[str], columns: Sequence[str]) -> dict[str, str]:
-    # The apostrophe with which a copy guards text that a spreadsheet would take for a formula.
-    cells = [re.sub(r"^'(?=[-=+@])", "", cell) for cell in cells]
     if any(cells[len(columns) :]):
         raise InputError(f"the row has {len(cells)} cells, but there are {len(columns)} columns", line=line)
-    return {name: cell for name, cell in zip(columns, cells, strict=False) if name}
+    return {name: unguarded(cell) for name, cell in zip(columns, cells, strict=False) if name}
 
 
 def _new(job_id: str, record: dict[str, str], line: int) -> Job:

@@ -38,7 +38,7 @@ class _File(msgspec.Struct):
 
 
 def read(document: Document, batch: Batch) -> Workload:
-    data = document.text(batch.report).encode()
+    data = document.text.encode()
     file = decoded(data, _File, strict=False)  # Scripts write 4.0 and "4" for 4.
     lengths: dict[str, float | None] = {}
     jobs, places = [], []

@@ -48,7 +48,7 @@ def pack(
 
 def read(document: Document, batch: Batch) -> Workload:
     """The workload, naming the settings. The site and the tariff are imports of their own."""
-    data = document.text(batch.report).encode()
+    data = document.text.encode()
     if (found := json_format.decoded(data, _Header).rackcast_bundle) != VERSION:
         raise InputError(f"the bundle has format {found}; this Rackcast reads format {VERSION}", line=1)
     manifest = json_format.decoded(data, _Manifest)

@@ -2,7 +2,7 @@
 
 import configparser
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from scheduler.formats import lwf_columns
 from scheduler.formats.batch import Batch
+from scheduler.formats.dates import moment
 from scheduler.formats.limits import MAX_CONF_LINE, MAX_CONF_LINES
 from scheduler.formats.lwf import annotations
 from scheduler.formats.lwf import reader as lwf
@@ -17,11 +18,10 @@ from scheduler.formats.lwf.elements import NodeSet
 from scheduler.formats.lwf.hosts import host, with_defaults
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
-from scheduler.formats.values import moment, number, quoted, whole
 from scheduler.model.errors import InputError
-from scheduler.model.limits import within
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
+from scheduler.model.units import parse_number, parse_whole, quoted
 from scheduler.model.workload import Job, Workload
 
 Value = str | float | bool | None
@@ -93,9 +93,8 @@ _MEANINGLESS = """
 class _Conf:
     """The options, whatever their section. Each is taken once, so those that are left can be reported."""
 
-    def __init__(self, text: str) -> None:
-        rows = [row.strip() for row in text.splitlines()]
-        within("the number of lines", len(rows), 0, MAX_CONF_LINES)
+    def __init__(self, lines: Iterable[tuple[int, str]]) -> None:
+        rows = [row.strip() for _, row in lines]
         for line, row in enumerate(rows, 1):
             if len(row) > MAX_CONF_LINE and not row.startswith(("#", ";")):
                 raise InputError(f"the line is longer than {MAX_CONF_LINE} characters", line=line)
@@ -145,7 +144,7 @@ class _Conf:
         with self.option(name) as text:
             if text.lower() in ("", "none") or (text == "-1" and name in _UNSET_BY_MINUS_ONE):
                 return None
-            value = number(text, name)
+            value = parse_number(text, name)
             try:
                 Settings.model_validate({setting: value})
             except ValidationError as error:
@@ -155,7 +154,7 @@ class _Conf:
 
 def read(document: Document, batch: Batch) -> Workload:
     report = batch.report
-    conf = _Conf(document.text(report))
+    conf = _Conf(document.lines(report, MAX_CONF_LINES))
     for name, allowed in _ONLY.items():
         with conf.option(name) as text:
             if text and text.lower() not in allowed:
@@ -242,11 +241,11 @@ def _site(text: str, conf: Document, batch: Batch) -> Site | None:
     count, *amounts = re.split(r"[\s,]+", re.sub(r" ?: ?", ":", text.rstrip(",")))
     if not amounts or not all(":" in amount for amount in amounts):
         raise InputError("resources must be in-tracefile, file:PATH, or like 4 CPU:100 Memory:1024")
-    hosts = NodeSet(whole(count, "the number of hosts"))
+    hosts = NodeSet(parse_whole(count, "the number of hosts"))
     for name, _, amount in (amount.partition(":") for amount in amounts):
-        hosts.put(name, number(amount, name))
+        hosts.put(name, parse_number(amount, name))
     return Site((host(hosts),))
 
 
 def _injected(job: Job) -> Job:
-    return replace(job, id=str(whole(job.id, "an injected lease's id") + _INJECTED))
+    return replace(job, id=str(parse_whole(job.id, "an injected lease's id") + _INJECTED))

@@ -51,6 +51,11 @@ def evenly(
     return tuple(groups)
 
 
+def is_title(fields: list[str]) -> bool:
+    """Whether a line above the first row of numbers is words rather than a damaged row."""
+    return sum(field.lstrip("+-")[:1].isdigit() for field in fields) <= len(fields) / 2
+
+
 def task_id(app: str, task: str) -> str:
     """The id of a task of a QCG job."""
     return app if app == task else f"{app}/{task}"

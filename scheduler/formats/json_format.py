@@ -1,6 +1,5 @@
 """Our own JSON, which holds all that the model can. It is also the stored form."""
 
-import json
 import re
 from collections.abc import Iterable
 from typing import TypeVar
@@ -95,19 +94,14 @@ def _share_tasks(workload: Workload) -> None:
 
 
 def read(document: Document, batch: Batch) -> Model:
-    try:
-        model = loads(document.data.decode(json.detect_encoding(document.data)).encode())
-    except UnicodeError as error:
-        line = document.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError("JSON must be saved as UTF-8", line=line) from None
+    model = loads(document.text.encode())
     site = model.site if isinstance(model, Workload) else model
     _check_depth(site.children if isinstance(site, Site) else ())
     _check_depth(job.after for job in (model.jobs if isinstance(model, Workload) else ()))
     return model
 
 
-def write(model: Model) -> bytes:
-    return dumps(model)
+write = dumps
 
 
 def _check_depth(items: Iterable[object], depth: int = 0) -> None:

@@ -1,10 +1,11 @@
 """How much a file may ask of a reader. The model's own bounds are in `scheduler.model.limits`."""
 
-from scheduler.model.limits import settable
+from scheduler.model.limits import MAX_JOBS, settable
 
 MAX_BYTES = settable("RACKCAST_MAX_UNPACKED_MB", 1024) << 20  # Of one file, and of all that one read unpacks.
 MAX_RATIO = 200  # Unpacked over packed size; real logs stay under 60.
 FREE_BYTES = 32 << 20  # So much may be unpacked whatever the ratio.
+MAX_LINES = 4 * MAX_JOBS  # sacct has a row for each step of a job.
 MAX_MEMBERS = 100_000  # Files in a zip.
 MAX_WRAPPINGS = 2  # A gzip in a zip, but no deeper.
 # Of XML elements, of a site's tree and of a dependency. Much more would overrun Python's stack.

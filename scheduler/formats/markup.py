@@ -4,13 +4,13 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
-from types import TracebackType
 
 from lxml import etree
 
 from scheduler.formats.limits import MAX_DEPTH
-from scheduler.formats.values import number, quoted, spelled, whole
+from scheduler.formats.report import AtLine
 from scheduler.model.errors import InputError
+from scheduler.model.units import parse_flag, parse_number, parse_whole, spelled
 
 _TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
 
@@ -118,18 +118,9 @@ def fault(element: Element, cause: str) -> InputError:
     return InputError(cause, line=line_of(element))
 
 
-class At:
-    """Errors raised within get the line of this element, unless they have a more exact one."""
-
+class At(AtLine):
     def __init__(self, element: Element) -> None:
-        self._element = element
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        if isinstance(error, InputError):
-            error.at(line=line_of(self._element))
+        super().__init__(line_of(element))
 
 
 def child(element: Element, name: str) -> Element | None:
@@ -155,7 +146,7 @@ def text_of(element: Element | None) -> str:
 
 def number_in(element: Element, what: str) -> float:
     with At(element):
-        return number(text_of(element), what)
+        return parse_number(text_of(element), what)
 
 
 def take(element: Element, name: str, default: str | None = None) -> str:
@@ -168,19 +159,17 @@ def take(element: Element, name: str, default: str | None = None) -> str:
 
 def take_number(element: Element, name: str) -> float:
     with At(element):
-        return number(take(element, name), name)
+        return parse_number(take(element, name), name)
 
 
 def take_whole(element: Element, name: str) -> int:
     with At(element):
-        return whole(take(element, name), name)
+        return parse_whole(take(element, name), name)
 
 
 def take_flag(element: Element, name: str, default: bool) -> bool:
-    value = take(element, name, str(default)).lower()
-    if value not in ("true", "false", "yes", "no", "1", "0"):
-        raise fault(element, f"{name} is {quoted(value)}; it must be true or false")
-    return value in ("true", "yes", "1")
+    with At(element):
+        return parse_flag(take(element, name, str(default)), name)
 
 
 def add(

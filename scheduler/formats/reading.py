@@ -105,6 +105,8 @@ def _import(document: Document, format: Format, batch: Batch) -> Imported:
 def _imported(model: Model, document: Document, format: Format, batch: Batch) -> Imported:
     if not model.name:
         force_setattr(model, "name", document.stem)  # A copy would check every job again.
+    for encoding in sorted({taken.encoding for taken in batch.taken if not taken.root} - {"utf_8"}):
+        batch.report.note(f"The text was read as {encoding}")
     for stray in batch.strays:
         if stray.archive == document.archive:
             batch.report.note(f"{base_name(stray.name)} in the zip is of no known format and was left out")

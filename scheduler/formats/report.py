@@ -1,9 +1,25 @@
-"""What a reader skipped, assumed or did not understand."""
+"""What a reader skipped, assumed or did not understand, and where."""
 
 from dataclasses import dataclass, field
 
+from scheduler.model.errors import InputError
+
 _PLACES = 3
 _NOTES = 60
+
+
+class AtLine:
+    """Errors raised within get this line, unless they have a more exact one."""
+
+    def __init__(self, line: int | None) -> None:
+        self._line = line
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, InputError):
+            error.at(line=self._line)
 
 
 @dataclass

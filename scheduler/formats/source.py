@@ -9,12 +9,14 @@ from pathlib import Path, PureWindowsPath
 
 from charset_normalizer import from_bytes
 
-from scheduler.formats.limits import HEAD_CHARACTERS, MAX_BYTES
+from scheduler.formats.limits import HEAD_CHARACTERS, MAX_BYTES, MAX_LINES
 from scheduler.formats.report import Report
 from scheduler.model.errors import InputError
+from scheduler.model.limits import within
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 NOT_TEXT = "it holds NUL bytes, so it is binary, damaged, or UTF-16 with no byte-order mark; save it as UTF-8"
+_UNFINISHED = "The last line has no line end: if the file was cut short, its last value may be wrong"
 _ROOT = re.compile(
     r"\s*+(?:(?><\?.*?\?>|<!--.*?-->)\s*+)*+<(?:!DOCTYPE\s+)?(?:[\w.-]+:)?([\w.-]+)", re.S | re.I
 )
@@ -77,19 +79,24 @@ class Document:
         found = _ROOT.match(self.head)
         return found[1].lower() if found else None
 
-    def text(self, report: Report) -> str:
-        text = self._open().read().removesuffix("\x1a")  # DOS ends a file with it.
-        if (at := text.find("\0")) >= 0:
-            raise InputError(NOT_TEXT, line=text.count("\n", 0, at) + 1)
-        if self.encoding != "utf_8":
-            report.note(f"The text was read as {self.encoding}")
-        return text
+    @property
+    def text(self) -> str:
+        return self._open().read()
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered from 1, and never all in memory."""
-        return enumerate(self._open(), 1)
+    def lines(self, report: Report, most: int = MAX_LINES) -> Iterator[tuple[int, str]]:
+        """Each line with its number and its newline. They are never all in memory."""
+        within("the number of lines", max(self.data.count(b"\n"), self.data.count(b"\r")), 0, most)
+        return self._lines(report)
+
+    def _lines(self, report: Report) -> Iterator[tuple[int, str]]:
+        for line, row in enumerate(self._open(), 1):
+            if "\0" in row:
+                raise InputError(NOT_TEXT, line=line)
+            if row[-1] != "\n" and (row := row.removesuffix("\x1a")).strip():  # DOS ends a file with that.
+                report.note(_UNFINISHED, line)
+            yield line, row
 
 
 def decode(data: bytes) -> str:
     """A file's text, whatever its encoding."""
-    return Document("", data).text(Report())
+    return Document("", data).text

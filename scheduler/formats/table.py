@@ -1,27 +1,27 @@
 """Delimited text as spreadsheets and people save it, for the readers of CSV formats."""
 
 import csv
-import io
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
-from statistics import multimode
+from itertools import islice, product
+from typing import TypeVar
 
-from scheduler.formats.values import number
+from scheduler.formats.dates import day_comes_first, moment
+from scheduler.formats.report import AtLine, Report
 from scheduler.model.errors import InputError
+from scheduler.model.units import EITHER_MARK, ambiguous, decimal_mark, parse_number, plain
 
-_TITLE_ROWS = 50
+Value = TypeVar("Value")
+Row = tuple[int, list[str]]  # Its line, and its cells.
+# A spreadsheet would run such text, or a reader skip its row, without an apostrophe before it.
+_UNSAFE = re.compile(r"'*[=+\-@#\t\r]")
+_TOP_ROWS = 100
 _DELIMITERS = ";\t,|"
-_SYMBOLS = re.compile(r"[\s$€£¥'’]")
-_EITHER = re.compile(
-    r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-)  # 1,234 and 1.234 do not show which mark is the decimal one.
-_DECIMAL = re.compile(
-    r"[-+]?(?:\d*|\d{1,3}(?:\.\d{3})+(?=,)|\d{1,3}(?:,\d{3})+(?=\.))([.,])\d+(?:[eE][-+]?\d+)?"
-)
+_CURRENCY = re.compile(r"^([-+]?)[$€£¥] ?| ?[$€£¥]$")
 
 
 @dataclass
@@ -35,71 +35,124 @@ class Table:
     def cells(self, column: int) -> list[str]:
         for line, row in zip(self.lines, self.rows, strict=True):
             if len(row) <= column or any(row[len(self.headings) :]):
-                raise InputError(
-                    f"the row has {len(row)} cells, and the header {len(self.headings)}", line=line
-                )
+                raise misfit(row, self.headings).at(line=line)
         return [row[column] for row in self.rows]
 
-    def numbers(self, column: int) -> list[float | None]:
-        """An empty cell is None."""
-        values: list[float | None] = []
-        for line, cell in zip(self.lines, self.cells(column), strict=True):
-            try:
-                values.append(self.number(cell, self.headings[column]) if cell else None)
-            except InputError as error:
-                raise error.at(line=line) from None
-        return values
+    def read(self, cells: list[str], parse: Callable[[str], Value]) -> list[Value]:
+        """A cell of each row. They repeat, so each spelling is parsed once."""
+        known: dict[str, Value] = {}
+        for line, cell in zip(self.lines, cells, strict=True):
+            if cell not in known:
+                with AtLine(line):
+                    known[cell] = parse(cell)
+        return [known[cell] for cell in cells]
+
+    def moments(self, cells: list[str]) -> list[float]:
+        return self.read(cells, partial(moment, what="the time", day_first=day_comes_first(cells)))
+
+    def numbers(self, column: int, bare: Callable[[str], str] = str) -> list[float | None]:
+        """An empty cell is None. `bare` takes away what is no part of the number."""
+        what = self.headings[column]
+        return self.read(
+            self.cells(column), lambda cell: self.number(text, what) if (text := bare(cell)) else None
+        )
 
     def number(self, cell: str, what: str) -> float:
-        if cell.isdecimal() and len(cell) < 20:  # Most are, and need no search for the decimal mark.
-            return float(cell)
-        text, mark = _bare(cell), self._decimal_mark
-        if not mark and _EITHER.fullmatch(text):
-            if "," in text or self.delimiter == ";":
-                raise InputError(f"{what} is {text}: decimals or thousands? Write it like 1234 or 1.2340")
-            mark = "."
-        grouping = "." if mark == "," else ","
-        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+(?:[{mark or '.'}]\d+)?", text):
-            text = text.replace(grouping, "")
-        return number(text.replace(",", ".") if mark == "," else text, what)
+        text = cell if cell.isdecimal() else _figures(cell)
+        if EITHER_MARK.fullmatch(text):
+            # Those who write decimal commas do not put commas between their cells.
+            if not (mark := self._decimal_mark or "." * (self.delimiter == "," and "." in text)):
+                raise ambiguous(text, what)
+            text = text[:-4] + "." * (text[-4] == mark) + text[-3:]
+        return parse_number(text, what)
 
     @cached_property
     def _decimal_mark(self) -> str:
-        """One for the whole table, from the first cell that shows it."""
-        for text in (_bare(cell) for row in self.rows for cell in row if not cell.isdecimal()):
-            if (found := _DECIMAL.fullmatch(text)) and not _EITHER.fullmatch(text):
-                return found[1]
-        return ""
+        """The one that the table's numbers show, if they agree."""
+        cells = {cell for row in self.rows for cell in row if not cell.isdecimal()}
+        marks = {decimal_mark(_figures(cell)) for cell in cells} - {""}
+        return marks.pop() if len(marks) == 1 else ""
 
 
-def read_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
+def misfit(row: list[str], headings: list[str]) -> InputError:
+    advice = "is it cut short?" if len(row) < len(headings) else "does a cell hold the separator?"
+    return InputError(f"the row has {len(row)} cells, and the header {len(headings)}; {advice}")
+
+
+def guarded(text: str) -> str:
+    return "'" + text if _UNSAFE.match(text) else text
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _UNSAFE.match(cell) else cell
+
+
+def split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    """Every row, empty ones too. The lines keep their newlines."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            # Lines within quotes that are divided like rows are rows.
+            swallowed = (cell.partition("\n")[2] for cell in row if reader.line_num > line)
+            if any(rest.count(delimiter) >= max(1, len(row) - 1) for rest in swallowed):
+                raise csv.Error("a quote is not closed")
+            yield line, [cell.strip() for cell in row]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"the table is broken: {error}", line=line) from None
+
+
+def read_table(lines: Sequence[str], is_header: Callable[[list[str]], bool], report: Report) -> Table | None:
     """The rows under the first one that is a header, with whichever delimiter makes it one."""
-    for delimiter in _DELIMITERS:
-        rows = _rows(text, delimiter)
-        for line, headings in islice(rows, _TITLE_ROWS):
-            if is_header(headings):
-                body = {number: row for number, row in rows if row != headings}
+    # Some programs write their header as a comment.
+    for commented, delimiter in product((False, True), _DELIMITERS):
+        for index, (line, header) in enumerate(_top(lines, delimiter)):
+            headings = [header[0].lstrip("# "), *header[1:]]
+            if _is_comment(header) == commented and is_header(headings):
+                if index:
+                    report.note("Text above the header was ignored")
+                body = dict(_body(split(lines, delimiter), line, header, report))
                 if not body:
                     raise InputError("the table has a header but no rows", line=line)
                 return Table(headings, line, list(body), list(body.values()), delimiter)
     return None
 
 
-def any_table(text: str) -> Table:
+def any_table(lines: Sequence[str], report: Report) -> Table:
     """A table with unknown headings: its header is the first row of words that is as wide as most rows."""
-    widths = {
-        delimiter: max(multimode(map(_width, islice(_rows(text, delimiter), 2 * _TITLE_ROWS))), default=0)
-        for delimiter in _DELIMITERS
-    }
+    widths = set()
+    for delimiter in _DELIMITERS:
+        counts = Counter(_width(row) for _, row in _top(lines, delimiter) if not _is_comment(row))
+        widths.add(max(counts, key=lambda width: (counts[width], width), default=0))
     # Decimal commas split rows too, but then no row of words is as wide.
-    for width in sorted({width for width in widths.values() if width > 1}, reverse=True):
-        if table := read_table(text, partial(_is_words, width)):
+    for width in sorted(widths - {0, 1}, reverse=True):
+        if table := read_table(lines, partial(_is_words, width), report):
             return table
     raise InputError("the table has no header; add a first row that names its columns", line=1)
 
 
-def _width(row: tuple[int, list[str]]) -> int:
-    return max(index for index, cell in enumerate(row[1], 1) if cell)
+def _top(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
+    """The first rows that hold something. A fault may come of the wrong delimiter, so it only ends them."""
+    with suppress(InputError):
+        yield from islice(((line, row) for line, row in split(lines, delimiter) if any(row)), _TOP_ROWS)
+
+
+def _body(rows: Iterable[Row], header_line: int, header: list[str], report: Report) -> Iterator[Row]:
+    for line, row in rows:
+        if line > header_line and any(row) and row != header:
+            if not _is_comment(row):
+                yield line, row
+            elif _width(row) >= len(header) - 1 > 0:
+                report.skip("Rows that start with # were skipped as comments", line)
+
+
+def _is_comment(row: list[str]) -> bool:
+    return row[0].startswith(("#", "```"))
+
+
+def _width(row: list[str]) -> int:
+    return max(index for index, cell in enumerate(row, 1) if cell)
 
 
 def _is_words(width: int, row: list[str]) -> bool:
@@ -107,15 +160,5 @@ def _is_words(width: int, row: list[str]) -> bool:
     return len(words) >= max(2, width - 1) and all(re.match(r"\W*[^\W\d]", cell) for cell in words)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            if any(map(str.strip, row)) and not row[0].startswith(("#", "```")):
-                yield reader.line_num, [cell.strip() for cell in row]
-    except csv.Error as error:
-        raise InputError(f"the table is broken: {error}", line=reader.line_num) from None
-
-
-def _bare(cell: str) -> str:
-    return _SYMBOLS.sub("", unicodedata.normalize("NFKC", cell)).replace("−", "-")
+def _figures(cell: str) -> str:
+    return _CURRENCY.sub(r"\1", plain(cell))

@@ -7,14 +7,14 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from scheduler.formats.batch import Batch
+from scheduler.formats.dates import DAY_AND_MONTH, UNIX_S, dated
 from scheduler.formats.limits import MAX_RATES
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
 from scheduler.formats.table import Table, read_table
-from scheduler.formats.values import DAY_AND_MONTH, UNIX_S, dated, day_comes_first, moment, quoted, spelled
 from scheduler.model.errors import InputError
-from scheduler.model.limits import within
 from scheduler.model.tariff import Rate, Tariff
+from scheduler.model.units import quoted, spelled
 
 _DAY_S = 86_400
 _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?\s*([ap]m)?", re.I)
@@ -31,9 +31,7 @@ _HEADINGS = {
 
 def read(document: Document, batch: Batch) -> Tariff:
     report = batch.report
-    text = document.text(report)
-    within("the number of rows", max(text.count("\n"), text.count("\r")), 0, MAX_RATES)
-    table = read_table(text, _is_header)
+    table = read_table([row for _, row in document.lines(report, MAX_RATES)], _is_header, report)
     if table is None:
         raise InputError("a tariff needs a header with a time column, and a price or CO2 column", line=1)
     columns = _columns(table, report)
@@ -41,10 +39,8 @@ def read(document: Document, batch: Batch) -> Tariff:
     prices, co2 = (_amounts(table, columns[kind], report) for kind in ("price", "co2"))
     rates = []
     for line, time_s, price, grams in zip(table.lines, times, prices, co2, strict=True):
-        try:
+        with AtLine(line):
             rates.append((Rate(time_s, price, grams), line))
-        except InputError as error:
-            raise error.at(line=line) from None
     rates.sort(key=lambda entry: entry[0].time_s)
     for (before, first), (rate, line) in pairwise(rates):
         if before.time_s == rate.time_s:
@@ -123,16 +119,9 @@ def _times(
         if min(times) < UNIX_S:
             return *_counted(times, table.headings[columns[0]], table.header_line, report), None
     else:
-        daily = bool(_CLOCK.fullmatch(cells[0]))
-        day_first = day_comes_first(cells)
-        times = []
-        for line, cell in zip(table.lines, cells, strict=True):
-            try:
-                times.append(_time_of_day(cell) if daily else moment(cell, "the time", day_first=day_first))
-            except InputError as error:
-                raise error.at(line=line) from None
-        if daily:
-            return times, _DAY_S, None
+        if _CLOCK.fullmatch(cells[0]):
+            return table.read(cells, _time_of_day), _DAY_S, None
+        times = table.moments(cells)
         if not re.search(r":\d\d(?:\.\d+)? ?(?:[-+]\d|(?![AP]M)[A-Z])", cells[0]):
             report.note("Dates with no time zone were read as UTC")
     epoch_s = min(times)

@@ -8,8 +8,7 @@ from scheduler.model import units
 from scheduler.model.errors import InputError
 
 MAX_TEXT = 20_000
-_QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*([^\d.,].*)?")
-_THOUSANDS = re.compile(r"^[1-9]\d{0,2}(?:[, ]\d{3})+(?![\d,])")
+_QUANTITY = re.compile(r"(.*\d[.,]?)\s*(.*)")
 
 
 class Notation(NamedTuple):
@@ -19,29 +18,20 @@ class Notation(NamedTuple):
     lines: bool = False
 
 
-def quantity(unit: str = "", digits: int = 12, **sizes: float) -> Notation:
-    """A number in `unit`, or in another of `sizes`, which gives each unit in the model's own."""
-    known = {"": sizes.get(unit, 1), unit.lower(): 1} | {name.lower(): size for name, size in sizes.items()}
+def quantity(unit: str = "", **sizes: float) -> Notation:
+    """A number in `unit`, or in another of `sizes`, which gives each in `unit`."""
+    known = {"": 1, unit.lower(): 1} | {name.lower(): size for name, size in sizes.items()}
 
     def read(text: str) -> float:
-        match = _QUANTITY.fullmatch(_THOUSANDS.sub(lambda m: re.sub("[, ]", "", m[0]), text.lower()))
-        if match and (match[2] or "") in known:
-            return float(match[1]) * known[match[2] or ""]
-        if re.match(r"-?\d+,\d", text):
-            raise InputError("Write decimals with a point, as in 2.5.")
-        raise InputError(f"This must be a number{f', in {unit}' if unit else ''}.")
+        match = _QUANTITY.fullmatch(units.plain(text).lower())
+        if not match or match[2] not in known:
+            raise InputError(f"This must be a number{f', in {unit}' if unit else ''}.")
+        return units.parse_number(match[1], "This") * known[match[2]]
 
-    return Notation(read, lambda value: f"{value / known['']:.{digits}g}", unit)
+    return Notation(read, lambda value: f"{value:.12g}", unit)
 
 
 NUMBER = quantity()
-
-
-def _whole(text: str) -> int:
-    value = NUMBER.read(text)
-    if not value.is_integer():
-        raise InputError("This must be a whole number.")
-    return int(value)
 
 
 def listed(each: Notation, separator: str = r"[,;\n]") -> Notation:
@@ -56,19 +46,19 @@ def figures(each: Notation) -> Notation:
     pieces = listed(each, r"[,;\n]|\s+(?=[\d.+-])")
 
     def read(text: str) -> Any:
-        if re.search(r"\d,\d", text) and re.search(r"[\s;]", text):
-            raise InputError("Put a space after each comma between numbers, and write decimals with a point.")
+        if re.search(r"\d[, ]0\d", text) or (re.search(r"\d,\d", text) and re.search(r"[\s;]", text)):
+            raise InputError("Write it like 44.6, 1200: decimals with a point, and no mark for thousands.")
         return pieces.read(text)
 
     return pieces._replace(read=read)
 
 
 def named(each: Notation) -> Notation:
-    """One `name = value` a line."""
+    """One `name = value` a line. A backslash stands before a line break, or itself, in a value."""
 
     def read(text: str) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        for number, line in enumerate(text.splitlines(), 1):
+        for number, line in enumerate(text.split("\n"), 1):
             if not line.strip():
                 continue
             name, sign, value = (piece.strip() for piece in line.partition("=" if "=" in line else ":"))
@@ -77,13 +67,14 @@ def named(each: Notation) -> Notation:
                     raise InputError("Write it as name = value.")
                 if name in found:
                     raise InputError(f"{name} is given twice.")
-                found[name] = each.read(value)
+                found[name] = each.read(re.sub(r"\\([n\\])", lambda sign: sign[1].replace("n", "\n"), value))
             except InputError as error:
                 raise InputError(f"Line {number}: {error}") from None
         return found
 
     def show(values: Mapping[str, Any]) -> str:
-        return "\n".join(f"{name} = {each.show(value)}" for name, value in values.items())
+        lines = (f"{name} = {each.show(value)}" for name, value in values.items())
+        return "\n".join(line.replace("\\", "\\\\").replace("\n", "\\n") for line in lines)
 
     return Notation(read, show, lines=True)
 
@@ -91,8 +82,8 @@ def named(each: Notation) -> Notation:
 TEXT = Notation(str)
 PROSE = Notation(str, lines=True)
 UPPER = Notation(str.upper)
-WHOLE = Notation(_whole)
+WHOLE = Notation(lambda text: units.parse_whole(text, "This"))
 WATTS = quantity("W", kW=1000)
-MEMORY = quantity("GB", 7, MB=1, MiB=1, GB=1024, GiB=1024, G=1024, TB=1024**2, TiB=1024**2)
+MEMORY = Notation(lambda text: units.parse_megabytes(text, "This", "g"), lambda mb: f"{mb / 1024:.7g}", "GB")
 CELSIUS = quantity("°C", C=1)
 SECONDS = Notation(units.parse_duration, NUMBER.show, "s")

@@ -55,8 +55,8 @@ def _written(text: str, what: str) -> float:
 
 
 def ambiguous(text: str, what: str) -> InputError:
-    large, small = re.sub("[.,]", "", text), text.replace(",", ".")
-    return InputError(f"{what} is {text}: decimals or thousands? Write it like {small}0 or {large}")
+    small = f"{float(text.replace(',', '.')):g}" if text[-1] == "0" else text.replace(",", ".") + "0"
+    return InputError(f"{what} is {text}: decimals or thousands? Write {small} or {text[:-4]}{text[-3:]}")
 
 
 def decimal_mark(text: str) -> str:
@@ -68,9 +68,11 @@ def decimal_mark(text: str) -> str:
 
 
 def parse_whole(text: str, what: str = "the value") -> int:
+    if EITHER_MARK.fullmatch(text := plain(text)):
+        if "." in text:  # Programs write 2.000 for two, and some people for two thousand.
+            raise ambiguous(text, what)
+        text = text.replace(",", "")
     value = parse_number(text, what)
-    if "." in text and EITHER_MARK.fullmatch(text):  # 2.000 cores are hardly two.
-        raise ambiguous(text, what)
     if value % 1 or abs(value) > 1e15:
         raise InputError(f"{what} is {quoted(text)}; it must be a whole number of a sensible size")
     return int(value)
@@ -116,6 +118,11 @@ def parse_flag(text: str, what: str = "the value") -> bool:
     if (word := plain(text).lower()) not in _FLAGS:
         raise InputError(f"{what} is {quoted(text)}; write yes or no, true or false")
     return _FLAGS[word]
+
+
+def spelled(value: float) -> str:
+    """The shortest text that reads back as this number."""
+    return repr(value).removesuffix(".0")
 
 
 def duration(seconds: float) -> str:

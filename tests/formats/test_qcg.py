@@ -175,7 +175,7 @@ def test_what_is_not_interpreted_is_reported_and_written_back_in_schema_order():
         (task("u", cpucount=1.5), "whole number"),
         (task("u", limit="P1M"), "months or years"),
         (task("u", limit="-PT1H"), "must be from 0"),
-        (task("u", limit="long"), "like PT1H30M"),
+        (task("u", limit="P1H"), "like PT1H30M"),
         (task("u", limit=""), "no run time"),
         (task("u", phases(("<periodDuration>PT1H</periodDuration>", 150))), "cpu is 150"),
         (task("u", "<workflow><parent>ghost</parent></workflow>"), "ghost, which does not exist"),

@@ -91,7 +91,7 @@ def test_lines_keep_their_numbers_in_a_long_file():
         (row(2)[:12], "cut short"),
         (row(2, run=-5), "field 4 (run time) is -5"),
         (row(2, run="nan"), "not a number"),
-        (row(2, run="1,5"), "write it like 1234.5"),
+        (row(2, run="1,500"), "decimals or thousands"),
         (row(2, run=1e30), "run_s"),
         (row(2, submit=-1), "submit_s"),
         (row(2, allocated=2.5), "whole number"),

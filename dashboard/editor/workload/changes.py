@@ -12,8 +12,9 @@ from dashboard.editor.workload import sites
 from dashboard.library import store
 from dashboard.library.models import Kind
 from scheduler.editing import bulk, generator, jobs, query, selection
-from scheduler.editing.fields import FIELDS, REQUIRED, Field, number, percent, seconds, show_seconds, whole
+from scheduler.editing.fields import FIELDS, REQUIRED, Field, percent, seconds, show_seconds
 from scheduler.model.errors import InputError
+from scheduler.model.units import parse_number, parse_whole
 from scheduler.model.workload import Workload
 
 
@@ -65,20 +66,20 @@ CHANGES = {
         "Repeat",
         "Adds later copies, with new ids. Dependencies among these jobs are copied too.",
         bulk.repeat,
-        {"times": _needed("Further copies", whole, "6"), "every_s": _needed("Every", seconds, "1d")},
+        {"times": _needed("Further copies", parse_whole, "6"), "every_s": _needed("Every", seconds, "1d")},
     ),
     "delete": Change("Delete", "Jobs that waited for these will no longer wait.", bulk.delete),
 }
 RECIPE = {
-    "jobs": _needed("Jobs", whole),
-    "seed": _needed("Seed", whole),
-    "an_hour": _needed("Arrivals an hour", number),
+    "jobs": _needed("Jobs", parse_whole),
+    "seed": _needed("Seed", parse_whole),
+    "an_hour": _needed("Arrivals an hour", parse_number),
     "cycle": _needed("Daily cycle (± %)", percent),
-    "widest": _needed("Most tasks in a job", whole),
-    "users": _needed("Users", whole),
+    "widest": _needed("Most tasks in a job", parse_whole),
+    "users": _needed("Users", parse_whole),
     "median_s": replace(_needed("Median run time", seconds), show=show_seconds),
-    "spread": _needed("Spread of run times (×)", number),
-    "overestimate": _needed("Limit, at most (× run time)", number),
+    "spread": _needed("Spread of run times (×)", parse_number),
+    "overestimate": _needed("Limit, at most (× run time)", parse_number),
     "reservations": _needed("Reservations (%)", percent),
     "gpu_jobs": _needed("GPU jobs (%)", percent),
 }

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from scheduler.formats.markup import At, Element, Vocabulary, fault, line_of, number_in, tag, text_of
 from scheduler.formats.report import Report
-from scheduler.formats.values import whole
 from scheduler.model.limits import MAX_CORES, within
+from scheduler.model.units import parse_whole
 
 VOCABULARY = Vocabulary(
     """
@@ -107,6 +107,6 @@ def plugin_of(owner: Element | None, kind: str) -> str:
 
 def count_of(element: Element) -> int:
     with At(element):
-        count = whole(element.get("count", "1"), "count")
+        count = parse_whole(element.get("count", "1"), "count")
         within("count", count, 1, MAX_CORES)
     return count

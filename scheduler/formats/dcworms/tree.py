@@ -11,8 +11,8 @@ from scheduler.formats.dcworms.processors import read_processor
 from scheduler.formats.dcworms.resources import CHIPS, NODES, Resource
 from scheduler.formats.markup import At, Element, fault, line_of, needed, number_in, text_of
 from scheduler.formats.report import Report
-from scheduler.formats.values import whole
 from scheduler.model.site import ON, Gpu, Group, Node, PowerState, Processor
+from scheduler.model.units import parse_whole
 
 
 class Builder:
@@ -111,7 +111,7 @@ class Builder:
         kind, amount = unit.get("class", "").strip(), needed(unit, "amount")
         with At(amount):
             if kind.lower() == "gpu":
-                if count := whole(text_of(amount), "the number of GPUs"):
+                if count := parse_whole(text_of(amount), "the number of GPUs"):
                     gpus.append(self._gpu(unit, count * times))
                 return
         if not kind:

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from scheduler.formats.dates import dated
 from scheduler.formats.report import Report
-from scheduler.formats.values import dated
 from scheduler.model.workload import Job, Workload
 
 _FEWEST_LATER = 20  # Fewer jobs say too little about how long one usually lasts.

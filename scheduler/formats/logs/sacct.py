@@ -6,16 +6,16 @@ from functools import lru_cache
 from sys import intern
 
 from scheduler.formats.batch import Batch
+from scheduler.formats.dates import day_comes_first, moment
 from scheduler.formats.jobs import evenly
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.logs.entries import Entry, arrival, workload_of
 from scheduler.formats.nodes.slurm_lists import expand, gpus_in
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
-from scheduler.formats.table import read_table
-from scheduler.formats.values import UNIX_S, day_comes_first, megabytes, moment, quoted, whole
+from scheduler.formats.table import misfit, read_table
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_JOBS, within
+from scheduler.model.units import parse_duration, parse_megabytes, parse_whole, quoted
 from scheduler.model.workload import Job, Tasks, Workload
 
 Row = dict[str, str]  # By heading in lower case.
@@ -33,7 +33,6 @@ _NEEDED = {
 _TEXTS = {"user": "user", "queue": "partition", "name": "jobname", "group": "group"}
 _TEXTS |= {"account": "account", "qos": "qos"}
 _UNSET = frozenset(["", "unknown", "none", "none assigned", "unlimited", "partition_limit", "invalid", "n/a"])
-_LENGTH = re.compile(r"(?:(\d{1,6})-)?(?:(\d{1,6}):)?(\d\d?):(\d\d(?:\.\d+)?)")
 _STATED = re.compile(
     r"sacct\b.{0,500}?\s(?:-[a-zA-RT-Z]*S|--start[a-z]*)[ =]*['\"]?(\d{4}-\d\d-\d\d(?:T[\d:]+)?)"
 )
@@ -42,9 +41,8 @@ _PER_CPU = 2**31  # Old versions print the flag for memory a CPU as part of the 
 
 def read(document: Document, batch: Batch) -> Workload:
     report = batch.report
-    text = document.text(report).replace("\r\n", "\n").replace("\r", "\n")
-    within("the number of lines", text.count("\n"), 0, 4 * MAX_JOBS)
-    header_line, headings, rows = _table(text)
+    lines = [row for _, row in document.lines(report)]
+    header_line, headings, rows = _table(lines, report)
     if missing := [name for name, any_of in _NEEDED.items() if not set(any_of) & set(headings)]:
         raise InputError(f"the log has no column {' or '.join(missing)}; {ADVICE}", line=header_line)
     if not {"alloctres", "reqtres", "allocgres"} & set(headings):
@@ -53,7 +51,7 @@ def read(document: Document, batch: Batch) -> Workload:
         report.note("Without the column Timelimit, planning knows each job's real run time")
     submit = headings.index("submit")
     reader = _Reader(report, day_comes_first(cells[submit] for _, cells in rows))
-    stated = _STATED.search("\n".join(text.split("\n", header_line)[: header_line - 1]))
+    stated = _STATED.search("".join(lines[: header_line - 1]))
     begin_s = moment(stated[1], "the start of the log") if stated else None
     return workload_of(reader.entries(headings, rows), report, begin_s)
 
@@ -62,13 +60,13 @@ def _is_header(cells: list[str]) -> bool:
     return len(cells) > 1 and any(cell.strip().lower() in ("jobid", "jobidraw") for cell in cells)
 
 
-def _table(text: str) -> tuple[int, list[str], list[tuple[int, list[str]]]]:
+def _table(lines: list[str], report: Report) -> tuple[int, list[str], list[tuple[int, list[str]]]]:
     """The line of the header, its headings, and each row with its line."""
-    lines = ((number, line.split("|")) for number, line in enumerate(text.split("\n"), 1))
-    if found := next(((number, cells) for number, cells in lines if _is_header(cells)), None):
+    barred = ((number, line.rstrip().split("|")) for number, line in enumerate(lines, 1))
+    if found := next(((number, cells) for number, cells in barred if _is_header(cells)), None):
         header_line, header = found
-        rows = [(n, cells) for n, cells in lines if cells != header and any(map(str.strip, cells))]
-    elif table := read_table(text, _is_header):  # It has been through a spreadsheet.
+        rows = [(n, cells) for n, cells in barred if cells != header and any(map(str.strip, cells))]
+    elif table := read_table(lines, _is_header, report):  # It has been through a spreadsheet.
         header_line, header = table.header_line, table.headings
         rows = list(zip(table.lines, table.rows, strict=True))
     else:
@@ -81,8 +79,7 @@ def _table(text: str) -> tuple[int, list[str], list[tuple[int, list[str]]]]:
             name = slice(first, first + len(cells) - len(headings) + 1)
             cells[name] = ["|".join(cells[name])]
         if len(cells) != len(headings):
-            cause = f"the row has {len(cells)} cells, and the header {len(headings)}; is it cut short?"
-            raise InputError(cause, line=line)
+            raise misfit(cells, headings).at(line=line)
     return header_line, headings, rows
 
 
@@ -97,11 +94,9 @@ class _Reader:
             if "." in _first(row, "jobid", "jobidraw"):
                 self._report.note("Rows for steps were left out: each is part of its job", line)
                 continue
-            try:
+            with AtLine(line):
                 if entry := self._entry(row, line):
                     yield entry
-            except InputError as error:
-                raise error.at(line=line) from None
 
     def _entry(self, row: Row, line: int) -> Entry | None:
         report, job_id = self._report, _first(row, "jobid", "jobidraw")
@@ -152,11 +147,8 @@ class _Reader:
         return Entry(job, line, hosts, model)
 
     def _moment(self, row: Row, name: str) -> float | None:
-        if not (text := _first(row, name)):
-            return None
-        if text.isdecimal() and float(text) >= UNIX_S:  # SLURM_TIME_FORMAT=%s
-            return float(text)
-        return moment(text, name.capitalize(), day_first=self._day_first)
+        text = _first(row, name)
+        return moment(text, name.capitalize(), day_first=self._day_first) if text else None
 
 
 def _first(row: Row, *headings: str) -> str:
@@ -166,13 +158,12 @@ def _first(row: Row, *headings: str) -> str:
 def _length(row: Row, name: str, raw_unit_s: int) -> float | None:
     """Seconds, from a column like `1-02:00:00` or `30:00`, or from its twin that ends in Raw."""
     if text := _first(row, f"{name}raw"):
-        return whole(text, f"{name.capitalize()}Raw") * raw_unit_s
+        return parse_whole(text, f"{name.capitalize()}Raw") * raw_unit_s
     if not (text := _first(row, name)):
         return None
-    if not (found := _LENGTH.fullmatch(text)):
+    if ":" not in text:  # Minutes to Slurm, seconds to people, and days to a spreadsheet.
         raise InputError(f"{name.capitalize()} is {quoted(text)}; it must be like 02:30:00 or 1-02:30:00")
-    days, hours, minutes, seconds = (float(part or 0) for part in found.groups())
-    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    return parse_duration(text, name.capitalize(), short_clock_s=1)
 
 
 def _amounts(tres: str) -> dict[str, str]:
@@ -183,7 +174,7 @@ def _amounts(tres: str) -> dict[str, str]:
 
 def _count(text: str, what: str) -> int:
     """sacct shortens 2048 to 2K."""
-    return round(megabytes(text, what) * 1024) if text[-1:] in "kK" else whole(text, what)
+    return round(parse_megabytes(text, what) * 1024) if text.endswith(("k", "K")) else parse_whole(text, what)
 
 
 @lru_cache(maxsize=4096)
@@ -195,13 +186,13 @@ def _tasks(
     if not (cpus := amounts.get("cpu", cpus)):
         raise InputError("the job ran, but its CPUs are not given")
     cores = _count(cpus, "the number of CPUs")
-    models = {name[9:]: whole(n, name) for name, n in amounts.items() if name.startswith("gres/gpu:")}
+    models = {name[9:]: parse_whole(n, name) for name, n in amounts.items() if name.startswith("gres/gpu:")}
     # The GPUs are listed twice: all together, and by model.
-    gpus = whole(amounts["gres/gpu"], "gres/gpu") if "gres/gpu" in amounts else sum(models.values())
+    gpus = parse_whole(amounts["gres/gpu"], "gres/gpu") if "gres/gpu" in amounts else sum(models.values())
     gpus = gpus or sum(gpu.count for gpu in gpus_in(gres))
     count = _count(nodes, "the number of nodes") if (nodes := amounts.get("node", nodes)) else gpus or cores
     memory = amounts.get("mem", memory.lower().rstrip("?")) or "0"
-    memory_mb = megabytes(memory.rstrip("nc"), "the memory")
+    memory_mb = parse_megabytes(memory.rstrip("nc"), "the memory")
     if memory[-1] in "nc":
         per_cpu = memory[-1] == "c" or memory_mb >= _PER_CPU
         memory_mb = memory_mb % _PER_CPU * (cores if per_cpu else count)

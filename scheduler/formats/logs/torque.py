@@ -8,11 +8,11 @@ from sys import intern
 from scheduler.formats.batch import Batch
 from scheduler.formats.jobs import evenly
 from scheduler.formats.logs.entries import Entry, arrival, workload_of
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
-from scheduler.formats.values import megabytes, number, quoted, whole
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES, within
+from scheduler.model.units import parse_duration, parse_megabytes, parse_number, parse_whole, quoted
 from scheduler.model.workload import Job, Tasks, Workload
 
 _RECORD = re.compile(r"\s*\d[-\d/.]+[ T][\d:.]+;([A-Za-z]);([^;]*);(.*)")
@@ -28,30 +28,30 @@ def read(document: Document, batch: Batch) -> Workload:
     for day in [document, *batch.unused("torque")]:
         batch.take(day)
         with batch.inside(day):
-            for line, kind, job_id, fields in _records(day.text(batch.report), batch.report):
+            for line, kind, job_id, fields in _records(day, batch.report):
                 if kind in "QS":
                     unfinished.add(job_id)
                 elif kind == "E":
                     ended.add(job_id)
-                    try:
+                    with AtLine(line):
                         entries += _entry(job_id, fields, line, batch.report)
-                    except InputError as error:
-                        raise error.at(line=line) from None
     if count := len(unfinished - ended):
         batch.report.skipped += count
         batch.report.note(f"Jobs that were deleted while waiting, or had not ended, were skipped ({count:,})")
     return workload_of(entries, batch.report)
 
 
-def _records(text: str, report: Report) -> Iterator[tuple[int, str, str, str]]:
+def _records(document: Document, report: Report) -> Iterator[tuple[int, str, str, str]]:
     begun = False
-    for line, row in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for line, row in document.lines(report):
         if found := _RECORD.match(row):
             begun = True
             yield line, found[1].upper(), found[2].partition(".")[0], found[3]
-        elif row.strip(" \t;\x1a") and not row.startswith("#"):
+        elif row.strip(" \t;\n") and not row.startswith("#"):
             if begun:
-                raise InputError(f"this is not a record like date;E;id;fields: {quoted(row)}", line=line)
+                raise InputError(
+                    f"this is not a record like date;E;id;fields: {quoted(row.strip())}", line=line
+                )
             report.note("Text above the first record was ignored", line)
 
 
@@ -61,9 +61,9 @@ def _entry(job_id: str, text: str, line: int, report: Report) -> Iterator[Entry]
         report.note("Records that sum up an array were left out: each of its jobs has its own", line)
         return
     queued_s, eligible_s, start_s, end_s = (
-        number(fields.get(key, "0"), key) for key in ("qtime", "etime", "start", "end")
+        parse_number(fields.get(key, "0"), key) for key in ("qtime", "etime", "start", "end")
     )
-    if not (queued_s := queued_s or number(fields.get("ctime", "0"), "ctime")):
+    if not (queued_s := queued_s or parse_number(fields.get("ctime", "0"), "ctime")):
         raise InputError("the record has neither qtime nor ctime; is it cut short?")
     if start_s and end_s < start_s:
         raise InputError("the record has no end after its start; is it cut short?")
@@ -78,17 +78,12 @@ def _entry(job_id: str, text: str, line: int, report: Report) -> Iterator[Entry]
         arrival(queued_s, eligible_s, start_s, line, report),
         tasks,
         end_s - start_s,
-        _seconds(asked.get("walltime", "0")) or None,
+        parse_duration(asked.get("walltime", "0"), "walltime", short_clock_s=1) or None,
         spread="one-per-node" if len(hosts) > 1 else "any",
         recorded_start_s=start_s,
         **{field: intern(fields[key]) for field, key in _TEXTS.items() if key in fields},  # type: ignore[arg-type]
     )
     yield Entry(job, line, tuple(hosts))
-
-
-def _seconds(text: str) -> float:
-    parts = [number(part, "walltime") for part in text.split(":")]
-    return sum(part * unit for part, unit in zip(reversed(parts), (1, 60, 3600, 86_400), strict=False))
 
 
 def _hosts(text: str) -> Counter[str]:
@@ -97,10 +92,10 @@ def _hosts(text: str) -> Counter[str]:
     for part in filter(None, text.split("+")):
         host, _, slots = part.partition("/")
         if "*" in slots:
-            cores[host] += whole(slots.partition("*")[2], "exec_host")
+            cores[host] += parse_whole(slots.partition("*")[2], "exec_host")
             continue
         for first, _, last in (span.partition("-") for span in (slots or "0").split(",")):
-            cores[host] += whole(last or first, "exec_host") - whole(first, "exec_host") + 1
+            cores[host] += parse_whole(last or first, "exec_host") - parse_whole(first, "exec_host") + 1
     return cores
 
 
@@ -108,14 +103,14 @@ def _chunks(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """From `2:ppn=8:gpus=1+bigmem:ppn=4`, how many of each chunk and what one asks for."""
     for chunk in filter(None, text.partition("#")[0].split("+")):
         first = chunk.partition(":")[0]
-        count = whole(first, "the number of nodes") if first.isdecimal() else 1
+        count = parse_whole(first, "the number of nodes") if first.isdecimal() else 1
         within("the number of nodes", count, 1, MAX_NODES)
         yield count, dict(part.split("=", 1) for part in chunk.split(":") if "=" in part)
 
 
 def _total(chunks: list[tuple[int, dict[str, str]]], *keys: str, default: int = 0) -> int:
     return sum(
-        count * next((whole(chunk[key], key) for key in keys if key in chunk), default)
+        count * next((parse_whole(chunk[key], key) for key in keys if key in chunk), default)
         for count, chunk in chunks
     )
 
@@ -128,8 +123,8 @@ def _tasks(asked: dict[str, str], hosts: Counter[str]) -> tuple[Tasks, ...]:
         _total(chunks, "ppn", "ncpus", default=1), _total(whole_job, "procs", "ncpus"), 1
     )
     gpus = _total(whole_job, "ngpus", "gpus", "gpu") or _total(chunks, "gpus", "ngpus", "gpu")
-    memory_mb = megabytes(asked.get("mem", "0"), "mem", bare="b") or (
-        cores * megabytes(asked.get("pmem", "0"), "pmem", bare="b")
+    memory_mb = parse_megabytes(asked.get("mem", "0"), "mem", bare="b") or (
+        cores * parse_megabytes(asked.get("pmem", "0"), "pmem", bare="b")
     )
     count = len(hosts) or sum(count for count, _ in chunks) or cores
     if len(set(hosts.values())) > 1 and all(hosts.values()) and not gpus:

@@ -1,6 +1,5 @@
 """The pieces of LWF that leases, sites and annotations share."""
 
-import re
 from dataclasses import dataclass, field
 
 from scheduler.formats.markup import (
@@ -11,12 +10,12 @@ from scheduler.formats.markup import (
     fault,
     line_of,
     needed,
+    tag,
     take,
     take_number,
     take_whole,
 )
 from scheduler.formats.report import Report
-from scheduler.formats.values import quoted
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_AMOUNT, MAX_SECONDS, within
 from scheduler.model.units import parse_duration
@@ -32,7 +31,6 @@ VOCABULARY = Vocabulary(
 KEPT = "lwf.xml"  # The key in `extra` for what we do not interpret.
 UNLIMITED = ("Disk", "Net-in", "Net-out")  # A host that does not list these has plenty.
 _TYPES = {name.lower(): name for name in ("CPU", "Memory", "GPU", *UNLIMITED)}
-_CLOCK = re.compile(r"(\d{1,9}):(\d\d):(\d\d(?:\.\d+)?)")
 
 
 @dataclass
@@ -89,18 +87,12 @@ def node_sets(owner: Element) -> list[Element]:
 
 def take_time(element: Element, name: str, report: Report) -> float:
     text = take(element, name).removeprefix("+")
+    what = name if name != "time" else tag(element)
     with At(element):
-        if clock := _CLOCK.fullmatch(text):
-            seconds = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
-        elif len(text) > 100:
-            raise InputError(f"{quoted(text)} is not a length of time")
-        else:
-            seconds = parse_duration(text)
-            if seconds and text.replace(".", "").isdigit():
-                report.note(
-                    "Times that are bare numbers were read as seconds; Haizea reads 0", line_of(element)
-                )
-        within(name if name != "time" else str(element.tag), seconds, 0, MAX_SECONDS)
+        seconds = parse_duration(text, what)
+        within(what, seconds, 0, MAX_SECONDS)
+    if seconds and text.replace(".", "").isdigit():
+        report.note("Times that are bare numbers were read as seconds; Haizea reads 0", line_of(element))
     return seconds
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from scheduler.formats.batch import Batch
 from scheduler.formats.nodes.listing import site_of
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
-from scheduler.formats.values import megabytes, whole
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_GPUS_A_NODE, within
 from scheduler.model.site import Gpu, Node, Processor, Site
+from scheduler.model.units import parse_megabytes, parse_whole
 
 _ATTRIBUTE = re.compile(r"\s*([\w.]+)\s+=(?:\s+|$)(.*)")
 _PBS = "resources_available."
@@ -30,7 +30,7 @@ def read(document: Document, batch: Batch) -> Site:
 
 def _blocks(document: Document, report: Report) -> Iterator[Block]:
     """Each node as listed, in either form."""
-    return _elements(document.data) if document.root else _paragraphs(document.text(report), report)
+    return _elements(document.data) if document.root else _paragraphs(document, report)
 
 
 def _elements(data: bytes) -> Iterator[Block]:
@@ -45,10 +45,10 @@ def _elements(data: bytes) -> Iterator[Block]:
             element.clear()
 
 
-def _paragraphs(text: str, report: Report) -> Iterator[Block]:
+def _paragraphs(document: Document, report: Report) -> Iterator[Block]:
     """Pasted copies lose their indents, so a node begins at any line that is one word."""
     found: list[Block] = []
-    for line, row in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for line, row in document.lines(report):
         if (attribute := _ATTRIBUTE.match(row)) and found:
             key = attribute[1].lower()
             if key in found[-1].attributes:
@@ -67,10 +67,8 @@ def _paragraphs(text: str, report: Report) -> Iterator[Block]:
 
 def _nodes(document: Document, report: Report) -> Iterator[tuple[Node, str]]:
     for block in _blocks(document, report):
-        try:
+        with AtLine(block.line):
             node = _node(block, report)
-        except InputError as error:
-            raise error.at(line=block.line) from None
         if node:
             yield node, block.attributes.get("state", "")
 
@@ -80,7 +78,7 @@ def _node(block: Block, report: Report) -> Node | None:
     slots = given.get("np", given.get(_PBS + "ncpus"))
     if not name or slots is None:
         raise InputError(f"the node {name} needs a name and np, its number of cores; is the file cut short?")
-    if not (cores := whole(slots, "np")):
+    if not (cores := parse_whole(slots, "np")):
         report.skip("Nodes with no cores were skipped", line)
         return None
     physical = re.search(r"\bphysmem=([^,]+)", given.get("status", ""), re.I)
@@ -91,7 +89,7 @@ def _node(block: Block, report: Report) -> Node | None:
     return Node(
         name,
         processors=(Processor(cores=cores),),
-        memory_mb=megabytes(memory, "the memory", bare="b") if memory else None,
+        memory_mb=parse_megabytes(memory, "the memory", bare="b") if memory else None,
         gpus=_gpus(given),
         partitions=partitions,
     )
@@ -102,7 +100,7 @@ def _gpus(given: dict[str, str]) -> tuple[Gpu, ...]:
     described = re.split(r"gpu\[(\d{1,4})\]=", given.get("gpu_status", ""))[1:]
     by_index = dict(zip(map(int, described[::2]), described[1::2], strict=True))
     cards = [_card(by_index[index]) for index in sorted(by_index)]
-    count = whole(given.get("gpus", given.get(_PBS + "ngpus", str(len(cards)))), "gpus")
+    count = parse_whole(given.get("gpus", given.get(_PBS + "ngpus", str(len(cards)))), "gpus")
     within("gpus", count, 0, MAX_GPUS_A_NODE)
     cards += (cards[-1:] or [("", None)]) * count
     return tuple(Gpu(number, *card) for card, number in Counter(cards[:count]).items())
@@ -111,4 +109,6 @@ def _gpus(given: dict[str, str]) -> tuple[Gpu, ...]:
 def _card(status: str) -> tuple[str, float | None]:
     model = re.search(r"gpu_product_name=([^;,]*)", status)
     memory = re.search(r"gpu_memory_total=([1-9][^;,]*)", status)
-    return model[1].strip() if model else "", megabytes(memory[1], "gpu_memory_total") if memory else None
+    return model[1].strip() if model else "", parse_megabytes(
+        memory[1], "gpu_memory_total"
+    ) if memory else None

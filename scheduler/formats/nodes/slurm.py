@@ -3,7 +3,6 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -11,12 +10,12 @@ from scheduler.formats.batch import Batch
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.nodes.listing import site_of
 from scheduler.formats.nodes.slurm_lists import expand, gpus_in, resources_in
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
-from scheduler.formats.values import whole
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES, within
 from scheduler.model.site import Node, Processor, Site
+from scheduler.model.units import parse_whole
 
 Keys = dict[str, str]  # In lower case.
 _PAIR = re.compile(r"(?<!\S)(\w+)(?: += *|=)(\"[^\"]*\"|\S*)")
@@ -30,7 +29,7 @@ def read(document: Document, batch: Batch) -> Site:
     groupings, name, listed = [], "", 0
     for line, keys in _statements(document, batch):
         opener = next(iter(keys))
-        try:
+        with AtLine(line):
             if keys[opener].upper() == "DEFAULT":
                 defaults[opener] |= keys
             elif opener == "nodename":
@@ -43,8 +42,6 @@ def read(document: Document, batch: Batch) -> Site:
                 groupings.append((line, defaults[opener] | keys))
             elif opener == "clustername":
                 name = keys[opener]
-        except InputError as error:
-            raise error.at(line=line) from None
     served = _partitions(groupings, {host: keys for host, (_, keys) in nodes.items()}, report)
     described = (
         (
@@ -56,13 +53,12 @@ def read(document: Document, batch: Batch) -> Site:
     return site_of(described, report, name)
 
 
-def _statements(document: Document, batch: Batch) -> Iterator[tuple[int, Keys]]:
+def _statements(document: Document, batch: Batch) -> list[tuple[int, Keys]]:
     """A statement is a line of slurm.conf with its continuations, or a paragraph of scontrol's."""
-    text = document.text(batch.report)
-    paragraphs = bool(re.search(r"^[^#\n]*?\bCPUTot=", text, re.I | re.M))
+    paragraphs = bool(re.search(r"^[^#\n]*?\bCPUTot=", document.text, re.I | re.M))
     found: list[tuple[int, Keys]] = []
     continued = False
-    for line, row in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for line, row in document.lines(batch.report):
         row = (row if paragraphs else row.partition("#")[0]).strip()
         if re.match(r"include\s", row, re.I):
             batch.report.note(f"{row} was not followed; if it holds nodes or partitions, paste it in", line)
@@ -72,31 +68,31 @@ def _statements(document: Document, batch: Batch) -> Iterator[tuple[int, Keys]]:
             for key, value in pairs:
                 found[-1][1].setdefault(key, "" if value == "(null)" else value)
         continued = row.endswith("\\")
-    return iter(found)
+    return found
 
 
 def _nodes(keys: Keys, line: int, report: Report) -> dict[str, tuple[Node, Keys]]:
-    def number(*names: str, default: int) -> int:
-        return next((whole(keys[name], name) for name in names if name in keys), default)
+    def given(*names: str, default: int) -> int:
+        return next((parse_whole(keys[name], name) for name in names if name in keys), default)
 
     if not keys["nodename"]:
         raise InputError("NodeName is empty")
     if "future" in keys.get("state", "").lower():
         report.skip("Nodes in the state FUTURE were left out", line)
         return {}
-    sockets = number("boards", default=1) * number("socketsperboard", "sockets", default=1)
-    threads = math.prod(number(name, default=1) for name in ("corespersocket", "threadspercore"))
+    sockets = given("boards", default=1) * given("socketsperboard", "sockets", default=1)
+    threads = math.prod(given(name, default=1) for name in ("corespersocket", "threadspercore"))
     if "arch" in keys and not keys.keys() & {"cputot", "cpus"}:
         raise InputError(f"the node {keys['nodename']} has no CPUTot; is the file cut short?")
     for resource, *_ in resources_in(keys.get("gres", "")):
         if resource.lower() != "gpu":
             report.note(f"The generic resource {resource} was left out", line)
-    memory_mb = number("realmemory", default=1)  # 1 is Slurm's own default, and means that it is not counted.
+    memory_mb = given("realmemory", default=1)  # 1 is Slurm's own default, and means that it is not counted.
     node = Node(
         processors=(
-            Processor(cores=number("cpuefctv", "cputot", "cpus", "procs", default=sockets * threads)),
+            Processor(cores=given("cpuefctv", "cputot", "cpus", "procs", default=sockets * threads)),
         ),
-        memory_mb=None if memory_mb == 1 else memory_mb - number("memspeclimit", default=0),
+        memory_mb=None if memory_mb == 1 else memory_mb - given("memspeclimit", default=0),
         gpus=gpus_in(keys.get("gres", "")),
         partitions=tuple(filter(None, keys.get("partitions", "").split(","))),
     )
@@ -110,12 +106,10 @@ def _partitions(
     sets = {"ALL": list(hosts)}
     served, listed = defaultdict(list), 0
     for line, keys in sorted(groupings, key=lambda grouping: "nodeset" not in grouping[1]):
-        try:
+        with AtLine(line):
             parts = [sets.get(name, [name]) for name in expand(keys.get("nodes", ""))]
             listed += sum(map(len, parts)) + len(hosts) * ("nodeset" in keys)
             within("the number of listed hosts", listed, 0, MAX_LISTED_HOSTS)
-        except InputError as error:
-            raise error.at(line=line) from None
         members = [host for part in parts for host in part]
         if "nodeset" in keys:
             sets[keys["nodeset"]] = members + [

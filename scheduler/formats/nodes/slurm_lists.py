@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from scheduler.formats.values import quoted, whole
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.site import Gpu
+from scheduler.model.units import parse_whole, quoted
 
 _ITEM = re.compile(r"(?:[^\s,=\[\]]++|\[\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*+\])++")
 
@@ -47,7 +47,7 @@ def gpus_in(gres: str) -> tuple[Gpu, ...]:
     gpus = []
     for name, *parts in resources_in(gres):
         if name.lower() == "gpu":
-            count = whole(parts.pop(), "Gres") if parts and parts[-1].isdecimal() else 1
+            count = parse_whole(parts.pop(), "Gres") if parts and parts[-1].isdecimal() else 1
             if count:
                 gpus.append(Gpu(count, next((part for part in parts if part != "no_consume"), "")))
     return tuple(gpus)

@@ -1,17 +1,16 @@
 """The names of the format, and its simple values."""
 
-from datetime import timedelta
 from typing import Literal
 
 import isodate
 
+from scheduler.formats.dates import moment
 from scheduler.formats.limits import MAX_CHOICES
 from scheduler.formats.markup import At, Element, Vocabulary, child, fault, line_of, number_in, tag, text_of
 from scheduler.formats.report import Report
-from scheduler.formats.values import moment, quoted
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_SECONDS, within
-from scheduler.model.units import parse_duration
+from scheduler.model.units import parse_duration, parse_flag, quoted
 
 _CONTAINERS = """
     qcgJob grmsJob task requirements resource resourceRequirements computingResource topology processes
@@ -59,23 +58,21 @@ def seconds_in(element: Element | None) -> float | None:
         return None
     text = text_of(element)
     with At(element):
-        try:
-            length = isodate.parse_duration(text[:100].upper()) if "P" in text.upper() else None
-            if isinstance(length, isodate.Duration):
-                if length.years or length.months:
-                    raise InputError(
-                        f"{text} counts months or years, whose length varies; minutes follow a T"
-                    )
-                length = length.tdelta
-            seconds = length.total_seconds() if isinstance(length, timedelta) else parse_duration(text[:100])
-        except (ValueError, ArithmeticError) as error:
-            if isinstance(error, InputError) and "P" in text.upper():
-                raise
-            raise InputError(
-                f"{tag(element)} is {quoted(text)}; write a length of time like PT1H30M"
-            ) from None
+        seconds = (
+            _iso_seconds(text, tag(element)) if "P" in text.upper() else parse_duration(text, tag(element))
+        )
         within(tag(element), seconds, 0, MAX_SECONDS)
     return seconds
+
+
+def _iso_seconds(text: str, what: str) -> float:
+    try:
+        length = isodate.parse_duration(text[:100].upper())
+    except (ValueError, ArithmeticError):
+        raise InputError(f"{what} is {quoted(text)}; write a length of time like PT1H30M") from None
+    if isinstance(length, isodate.Duration) and (length.years or length.months):
+        raise InputError(f"{text} counts months or years, whose length varies; minutes follow a T")
+    return float(length.total_seconds())
 
 
 def date_in(element: Element | None) -> float | None:
@@ -93,7 +90,7 @@ def smallest(element: Element, what: str, report: Report, least: float = 0) -> f
     excluded: list[tuple[float, float]] = []
     for part in element.iterchildren("value", "range"):
         span = _bounds(part, what, least) if part.tag == "range" else (number_in(part, what),) * 2
-        (excluded if _says(part, "exclude") else allowed).append(span)
+        (excluded if says(part, "exclude") else allowed).append(span)
     if not len(element):
         allowed.append((number_in(element, what),) * 2)
     elif not allowed and (excluded or element.find("min") is not None or element.find("max") is not None):
@@ -116,10 +113,11 @@ def smallest(element: Element, what: str, report: Report, least: float = 0) -> f
 def _bounds(owner: Element, what: str, least: float) -> tuple[float, float]:
     low, high = child(owner, "min"), child(owner, "max")
     return (
-        least if low is None else number_in(low, what) + _says(low, "exclusiveBound"),
-        float("inf") if high is None else number_in(high, what) - _says(high, "exclusiveBound"),
+        least if low is None else number_in(low, what) + says(low, "exclusiveBound"),
+        float("inf") if high is None else number_in(high, what) - says(high, "exclusiveBound"),
     )
 
 
-def _says(element: Element, attribute: str) -> bool:
-    return element.get(attribute, "").strip().lower() in ("true", "1")
+def says(element: Element, attribute: str) -> bool:
+    with At(element):
+        return parse_flag(element.get(attribute) or "false", attribute)

@@ -3,13 +3,14 @@
 from msgspec.structs import force_setattr, replace
 
 from scheduler.formats.batch import Batch
+from scheduler.formats.dates import moment
 from scheduler.formats.jobs import Place, assemble, task_id
 from scheduler.formats.qcg.tasks import Task, read_tasks
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document, base_name
 from scheduler.formats.swf import reader as swf
-from scheduler.formats.values import moment, number
 from scheduler.model.errors import InputError
+from scheduler.model.units import parse_number
 from scheduler.model.workload import After, Job, Parent, Phase, Workload
 
 
@@ -27,11 +28,8 @@ def read(document: Document, batch: Batch) -> Workload:
     ids = {task.id for task in tasks} | rows.keys()
     jobs: list[tuple[Job, Place]] = []
     for task in tasks:
-        with batch.inside(task.document):
-            try:
-                job = _job(task, rows.get(task.id), epoch_s, ids, report)
-            except InputError as error:
-                raise error.at(line=task.line) from None
+        with batch.inside(task.document), AtLine(task.line):
+            job = _job(task, rows.get(task.id), epoch_s, ids, report)
         jobs.append((job, (task.document.name, task.line)))
     if rows:
         described = {task.id for task in tasks}
@@ -109,9 +107,9 @@ def _job(task: Task, row: Job | None, epoch_s: float | None, ids: set[str], repo
             report.note(
                 "With no SWF row, tasks arrive at 0 and run for their phases, else their limit", task.line
             )
-        run_s = number(own["run"], "run") if "run" in own and not task.phases else task.limit_s
-        speed = number(own["speed"], "speed") if "speed" in own else None
-        submit_s = number(own.get("arrival", "0"), "arrival")
+        run_s = parse_number(own["run"], "run") if "run" in own and not task.phases else task.limit_s
+        speed = parse_number(own["speed"], "speed") if "speed" in own else None
+        submit_s = parse_number(own.get("arrival", "0"), "arrival")
         row = Job(
             task.id,
             submit_s,

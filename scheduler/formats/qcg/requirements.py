@@ -7,11 +7,11 @@ from typing import Literal
 from msgspec.structs import replace
 
 from scheduler.formats.markup import At, Element, child, fault, line_of, number_in, take, text_of
-from scheduler.formats.qcg.elements import pop, smallest
+from scheduler.formats.qcg.elements import pop, says, smallest
 from scheduler.formats.report import Report
-from scheduler.formats.values import number
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_CORES, within
+from scheduler.model.units import parse_number
 from scheduler.model.workload import Tasks
 
 
@@ -86,7 +86,7 @@ def _groups(processes: Element, own: Request, report: Report) -> list[Tasks]:
             1 if count is None else _count(smallest(count, "processesCount", report, 1), "processesCount")
         )
         return [Tasks(copies, cores, own.memory_mb, own.gpus)]
-    slots = number(take(layout, "slotsPerNode", "0"), "slotsPerNode")
+    slots = parse_number(take(layout, "slotsPerNode", "0"), "slotsPerNode")
     groups: list[Tasks] = []
     for node in layout.iterchildren("processesPerNode"):
         n = _count(number_in(node, "processesPerNode"), "processesPerNode")
@@ -122,7 +122,7 @@ def _amounts(owner: Element, task: Element, job: Element, report: Report) -> Req
             raise fault(parameter, f"{name} is given twice")
         seen.add(name)
         if name == "hostname":
-            if any(part.get("exclude", "").strip().lower() in ("true", "1") for part in parameter):
+            if any(says(part, "exclude") for part in parameter):
                 raise fault(parameter, "excluding a hostname is not simulated; list the hosts to use")
             request.hosts = tuple(filter(None, (part.get("value") or text_of(part) for part in parameter)))
         elif name == "cpucount":

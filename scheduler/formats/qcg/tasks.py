@@ -21,8 +21,8 @@ from scheduler.formats.qcg.elements import (
 from scheduler.formats.qcg.requirements import Request, read_request
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
-from scheduler.formats.values import number
 from scheduler.model.limits import within
+from scheduler.model.units import parse_number
 from scheduler.model.workload import After, Parent, Phase
 
 _INHERITED = ("requirements", "executionTime", "candidateHosts", "execution")
@@ -94,7 +94,7 @@ def _task(
         line_of(element),
         app,
         task_id(app, take(element, "taskId")),
-        number(take(element, "priority", priority), "priority"),
+        parse_number(take(element, "priority", priority), "priority"),
         account,
         read_request(element, job, report),
         phases,

@@ -8,11 +8,11 @@ from itertools import groupby
 from lxml import etree
 
 from scheduler.formats import leftovers
+from scheduler.formats.dates import dated
 from scheduler.formats.jobs import split_id
 from scheduler.formats.markup import Element, add, serialise, tag, writable
 from scheduler.formats.qcg.elements import CONTAINERS, KEPT_JOB, KEPT_TASK, LEVELS, TRIGGERS
 from scheduler.formats.qcg.requirements import one_core_tasks
-from scheduler.formats.values import dated
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_CORES, MAX_GPUS_A_NODE
 from scheduler.model.workload import After, Job, Workload

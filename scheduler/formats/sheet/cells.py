@@ -1,32 +1,30 @@
 """A table's cells as values in the model's units."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from scheduler.formats.dates import DAY_AND_MONTH, day_comes_first, moment
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.sheet.fields import FIELDS, SERIAL, Field
 from scheduler.formats.sheet.mapping import Mapping
-from scheduler.formats.table import Table
-from scheduler.formats.values import DAY_AND_MONTH, day_comes_first, megabytes, moment
+from scheduler.formats.table import Table, unguarded
 from scheduler.model.errors import InputError
-from scheduler.model.units import parse_duration
+from scheduler.model.units import parse_duration, parse_megabytes, plain
 
 Row = dict[str, Any]  # By the name of the field; an empty cell is left out.
-# A spreadsheet would run such text, or a reader skip its row, without an apostrophe before it.
-UNSAFE = re.compile(r"'*[=+\-@#\t\r]")
 _MISSING = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "none", "null", "unknown", "unlimited"])
-_NUMBER = re.compile(r"[-+−]?[\d.,'’\s]+(?:[eE][-+]?\d+)?")
-_LENGTH = re.compile(r"(?:\d{1,3}-)?[\d:.]+|(?:[\d.]+ ?[wdhms][a-z]* ?)+")
+_NUMBER = re.compile(r"[-+]?[\d.,' ]+(?:[eE][-+]?\d+)?")
+_LENGTH = re.compile(r"(?:\d{1,3}-)?[\d:.,]+|(?:[\d.,]++ ?[wdhms][a-z]*+ ?)++")
 _SERIAL_1970_S = 25_569 * 86_400
 
 
 class Cells:
-    def __init__(self, table: Table, mapping: Mapping) -> None:
+    def __init__(self, table: Table, mapping: Mapping, report: Report) -> None:
         headings = [heading.casefold() for heading in table.headings]
         self._fields = [field for field in FIELDS[mapping.kind] if field.name in mapping.columns]
-        self._mapping = mapping
+        self._mapping, self._report = mapping, report
         self._cells = {}
         for name, column in mapping.columns.items():
             if headings.count(column.heading.casefold()) > 1:
@@ -42,33 +40,30 @@ class Cells:
 
     def rows(self) -> Iterator[tuple[int, Row]]:
         for index, line in enumerate(self._table.lines):
-            try:
+            with AtLine(line):
                 values = [(f.name, self._value(f, self._cells[f.name][index])) for f in self._fields]
-            except InputError as error:
-                raise error.at(line=line) from None
             yield line, {name: value for name, value in values if value is not None}
 
     def _value(self, field: Field, cell: str) -> str | float | None:
         if field.quantity == "text":
-            return (cell[1:] if cell[:1] == "'" and UNSAFE.match(cell) else cell) or None
+            return unguarded(cell) or None
         if cell.lower() in _MISSING:
             return None
         heading, unit = self._mapping.columns[field.name]
-        cell, dated = unicodedata.normalize("NFKC", cell), False
+        cell, dated = plain(cell), False
         if (_NUMBER.fullmatch(cell) and not DAY_AND_MONTH.match(cell)) or not field.units:
             value, factor = self._table.number(cell, heading), field.units.get(unit, 1)
             value = value * factor if factor >= 1 else value / round(1 / factor)
             if unit == SERIAL:
                 value, dated = round(value - _SERIAL_1970_S, 3), True
         elif field.quantity == "memory":
-            value = megabytes(cell, heading)
+            value = parse_megabytes(cell, heading)
         elif field.quantity in ("amount", "share"):
             value = self._table.number(cell.removesuffix("%"), heading) / 100 ** cell.endswith("%")
         elif field.quantity == "length" or (_LENGTH.fullmatch(cell) and not DAY_AND_MONTH.match(cell)):
-            try:
-                value = parse_duration(cell)
-            except InputError as error:
-                raise InputError(f"{heading}: {error.cause}") from None
+            value = parse_duration(cell, heading)
+            if re.fullmatch(r"\d+:\d+", cell):
+                self._report.note(f"In {heading}, times like 1:30 were read as hours and minutes")
         else:
             value, dated = moment(cell, heading, day_first=self._day_first), True
         if field.quantity == "moment":

@@ -10,9 +10,9 @@ from typing import NamedTuple, NoReturn
 from scheduler.formats.batch import Batch
 from scheduler.formats.sheet.fields import FIELDS, SERIAL, Field
 from scheduler.formats.source import Document, Source
-from scheduler.formats.table import Table
-from scheduler.formats.values import quoted
+from scheduler.formats.table import Table, split
 from scheduler.model.errors import InputError
+from scheduler.model.units import quoted
 
 VERSION = 1
 SAMPLE_ROWS = 200
@@ -53,16 +53,18 @@ class Mapping:
     def parse(cls, text: str) -> "Mapping":
         """From `jobs,submit_s=created:ms,cores=cpus`."""
         try:
-            kind, *entries = next(csv.reader([text.strip() or ","], skipinitialspace=True))
-        except csv.Error:
+            [(_, (kind, *entries))] = split([text.strip() or ","], ",")
+        except InputError:
             raise InputError("the columns must be named on one line") from None
-        if kind not in FIELDS:
+        if (kind := kind.lower()) not in FIELDS:
             raise InputError("the columns must start with jobs or nodes, like jobs,submit_s=created:ms")
         fields, columns = {field.name: field for field in FIELDS[kind]}, {}
-        for entry in entries:
+        for entry in filter(None, entries):
             name, _, heading = (part.strip() for part in entry.partition("="))
-            if name not in fields or not heading:
+            if (name := name.lower()) not in fields or not heading:
                 raise InputError(f"{quoted(entry)} is not FIELD=HEADING; the fields are {', '.join(fields)}")
+            if name in columns:
+                raise InputError(f"the columns name {name} twice")
             units = {unit.lower(): unit for unit in fields[name].units}
             before, colon, unit = heading.rpartition(":")
             if colon and units and unit.lower() not in units:
@@ -86,7 +88,7 @@ class Mapping:
         """Whether these are Rackcast's own headings, whose meaning and units need no confirmation."""
         needed = {"submit_s"} if self.kind == "jobs" else {"cores"}
         return needed <= self.columns.keys() and all(
-            _own_name(column.heading) == name for name, column in self.columns.items()
+            own_name(column.heading) == name for name, column in self.columns.items()
         )
 
 
@@ -103,7 +105,7 @@ class UnknownColumns(InputError):
 
 
 def stored(document: Document) -> Mapping:
-    first, _, rest = document.data.decode("utf-8-sig", "replace").strip().partition("\n")
+    first, _, rest = document.text.strip().partition("\n")
     try:
         if first.split()[2:] != [str(VERSION)]:
             raise InputError(f"this Rackcast reads version {VERSION} of a file of columns", line=1)
@@ -126,7 +128,7 @@ def guess(table: Table, kind: str | None = None) -> Mapping:
     free = {heading: index for index, heading in enumerate(table.headings) if heading}
     found = {}
     for field in FIELDS[kind]:
-        if heading := next((heading for heading in free if _own_name(heading) == field.name), None):
+        if heading := next((heading for heading in free if own_name(heading) == field.name), None):
             found[field.name] = Column(heading, next(iter(field.units), ""))
             del free[heading]
     for field in FIELDS[kind]:
@@ -138,7 +140,7 @@ def guess(table: Table, kind: str | None = None) -> Mapping:
     return Mapping(kind, {field.name: found[field.name] for field in FIELDS[kind] if field.name in found})
 
 
-def _own_name(heading: str) -> str:
+def own_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.lower())
 
 

@@ -3,18 +3,17 @@
 import re
 
 from scheduler.formats.batch import Batch
+from scheduler.formats.dates import UNIX_S
 from scheduler.formats.jobs import assemble
 from scheduler.formats.logs.beginning import from_beginning
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.sheet import mapping as mappings
 from scheduler.formats.sheet.cells import Cells
 from scheduler.formats.sheet.mapping import Mapping, UnknownColumns
 from scheduler.formats.sheet.rows import MOST_GPUS_A_TASK, job_of, node_of
 from scheduler.formats.source import Document
 from scheduler.formats.table import Table, any_table
-from scheduler.formats.values import UNIX_S
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_JOBS, within
 from scheduler.model.site import Site
 from scheduler.model.workload import Workload
 
@@ -22,9 +21,7 @@ _TOTALS = re.compile(r"(?:grand )?(?:totals?|sum):?", re.I)
 
 
 def read(document: Document, batch: Batch) -> Workload | Site:
-    text = document.text(batch.report)
-    within("the number of rows", text.count("\n"), 0, 2 * MAX_JOBS)
-    table = any_table(text)
+    table = any_table([row for _, row in document.lines(batch.report)], batch.report)
     for beside, format in batch.formats.items():
         if format.name == "columns" and (mapping := mappings.stored(beside)).fits(table):
             batch.take(beside)
@@ -42,7 +39,7 @@ def model_of(table: Table, mapping: Mapping, report: Report) -> Workload | Site:
     used = {column.heading.casefold() for column in mapping.columns.values()}
     if unused := [heading for heading in table.headings if heading and heading.casefold() not in used]:
         report.note(f"These columns were not used: {', '.join(unused)}")
-    return (_workload if mapping.kind == "jobs" else _site)(Cells(table, mapping), mapping, report)
+    return (_workload if mapping.kind == "jobs" else _site)(Cells(table, mapping, report), mapping, report)
 
 
 def _workload(cells: Cells, mapping: Mapping, report: Report) -> Workload:
@@ -60,15 +57,15 @@ def _workload(cells: Cells, mapping: Mapping, report: Report) -> Workload:
         )
     jobs, lines = [], []
     for number, (line, row) in enumerate(cells.rows(), 1):
-        try:
+        with AtLine(line):
             job = job_of(row, number, report, line)
-        except InputError as error:
-            raise error.at(line=line) from None
+            if job and "cores" in named and "cores" not in row:
+                report.note("Jobs whose cores are not given have one for each task or GPU", line)
         if job:
             jobs.append(job)
             lines.append(line)
     workload = assemble(jobs, lambda index: (None, lines[index]))
-    own_clock = mapping.columns["submit_s"].heading.lower() == "submit_s"
+    own_clock = mappings.own_name(mapping.columns["submit_s"].heading) == "submit_s"
     if jobs and (cells.dated or (not own_clock and min(job.submit_s for job in jobs) >= UNIX_S)):
         return from_beginning(jobs, report)
     return workload
@@ -79,10 +76,8 @@ def _site(cells: Cells, mapping: Mapping, report: Report) -> Site:
         raise InputError("a node needs a column for its cores")
     nodes, names = [], set()
     for line, row in cells.rows():
-        try:
+        with AtLine(line):
             node = node_of(row)
-        except InputError as error:
-            raise error.at(line=line) from None
         if node.name and node.name in names:
             raise InputError(f"the node {node.name} is listed twice", line=line)
         names.add(node.name)

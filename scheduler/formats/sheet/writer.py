@@ -6,11 +6,12 @@ import io
 import msgspec
 
 from scheduler.formats.report import Report
-from scheduler.formats.sheet.cells import UNSAFE, Row
+from scheduler.formats.sheet.cells import Row
 from scheduler.formats.sheet.fields import FIELDS
 from scheduler.formats.sheet.rows import TEXTS, job_of
-from scheduler.formats.values import spelled
+from scheduler.formats.table import guarded
 from scheduler.model.errors import InputError
+from scheduler.model.units import spelled
 from scheduler.model.workload import Job, Workload
 
 _ALWAYS = {"job_id", "submit_s", "run_s", "limit_s", "tasks", "cores", "memory_mb", "gpus", "user", "queue"}
@@ -61,6 +62,4 @@ def _row(job: Job) -> Row:
 
 
 def _cell(value: str | float) -> str:
-    if isinstance(value, str):
-        return "'" + value if UNSAFE.match(value) else value
-    return spelled(value)
+    return guarded(value) if isinstance(value, str) else spelled(value)

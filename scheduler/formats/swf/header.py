@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from scheduler.formats.report import Report
-from scheduler.formats.values import moment, number, quoted, whole
+from scheduler.formats.dates import moment
+from scheduler.formats.report import AtLine, Report
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_AMOUNT, MAX_JOBS, MAX_NODES, MAX_SECONDS, within
+from scheduler.model.limits import MAX_AMOUNT, MAX_NODES, MAX_SECONDS, within
 from scheduler.model.site import Site
+from scheduler.model.units import parse_number, parse_whole, quoted
 
 _KEYS = ("maxprocs", "maxnodes", "unixstarttime", "starttime", "puspeed", "computer", "idmapping")
 
@@ -22,7 +23,6 @@ class Header:
 
 
 def read_header(text: str, report: Report) -> Header:
-    within("the number of lines", text.count("\n"), 0, 2 * MAX_JOBS)
     header = Header()
     found: dict[str, tuple[str, int]] = {}
     line, counted, mapping = 1, 0, False
@@ -39,11 +39,9 @@ def read_header(text: str, report: Report) -> Header:
     header.computer = found.get("computer", ("", 0))[0]
     if "puspeed" in found or "idmapping" in found:
         value, line = found.get("puspeed", ("1", 0))
-        try:
-            header.speed = number(value, "PUSpeed")
+        with AtLine(line):
+            header.speed = parse_number(value, "PUSpeed")
             within("PUSpeed", header.speed, 0.001, MAX_AMOUNT)
-        except InputError as error:
-            raise error.at(line=line) from None
     # The rest only describes the log, so a value that cannot be read does not stop the import.
     for key in _KEYS[:4]:
         value, line = found.get(key, ("", 0))
@@ -58,11 +56,11 @@ def read_header(text: str, report: Report) -> Header:
 def _describe(header: Header, key: str, value: str) -> None:
     if key.startswith("max") and header.site is None:
         name = "MaxProcs" if key == "maxprocs" else "MaxNodes"
-        count = whole(value.partition("(")[0], name)  # Partitions' sizes may follow in brackets.
+        count = parse_whole(value.partition("(")[0], name)  # Partitions' sizes may follow in brackets.
         within(name, count, 1, MAX_NODES)
         header.site = Site.of_nodes(count)
     elif key == "unixstarttime":
-        epoch_s = number(value, "UnixStartTime")
+        epoch_s = parse_number(value, "UnixStartTime")
         within("UnixStartTime", epoch_s, -MAX_SECONDS, MAX_SECONDS)
         header.epoch_s = epoch_s
     elif key == "starttime" and header.epoch_s is None:

@@ -7,16 +7,17 @@ from functools import cache, lru_cache, partial
 from msgspec.structs import replace
 
 from scheduler.formats.batch import Batch
-from scheduler.formats.jobs import assemble, task_id
+from scheduler.formats.jobs import assemble, is_title, task_id
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
 from scheduler.formats.swf.header import Header, read_header
-from scheduler.formats.values import number, quoted, whole
 from scheduler.model.errors import InputError
 from scheduler.model.limits import within
+from scheduler.model.units import parse_number, parse_whole, quoted, spelled
 from scheduler.model.workload import Job, Tasks, Workload
 
 _FIELDS = {
+    1: "job number",
     2: "submit time",
     3: "wait time",
     4: "run time",
@@ -35,8 +36,9 @@ def read(document: Document, batch: Batch) -> Workload:
 
 
 def parse(document: Document, report: Report) -> Workload:
-    header = read_header(document.text(report), report)
-    jobs, lines = _rows(document.lines(), header.speed, report)
+    rows = document.lines(report)
+    header = read_header(document.text, report)
+    jobs, lines = _rows(rows, header.speed, report)
     if header.speed is not None:
         report.note("Read in DCworms's dialect: run time scales with speed and width, and memory is MB a job")
     if header.tasks:
@@ -81,7 +83,7 @@ def _rows(
             elif f[10] in _PARTIAL:
                 report.skip("Rows for a part of a checkpointed job (status 2 to 4) were skipped", line)
             else:
-                if f[16] != "-1" and number(f[16], "field 17 (preceding job)") > 0:
+                if f[16] != "-1" and parse_number(f[16], "field 17 (preceding job)") > 0:
                     report.note(_NO_DEPENDENCY, line)
                 if factor != 1:
                     run, limit = run * factor, limit * max(1, factor)
@@ -108,21 +110,19 @@ def _rows(
 def _irregular(row: str, line: int, begun: bool, report: Report) -> list[str]:
     """The 18 fields of a line that is not plainly a row, or none if it holds no job."""
     fields = row.partition(";")[0].split()
-    if not fields or fields[0].startswith("#") or fields == ["\x1a"]:
+    if not fields or fields[0].startswith("#"):
         return []
-    numeric = [field.lstrip("+-")[:1].isdigit() for field in fields]
-    if not begun and sum(numeric) <= len(fields) / 2:
+    if not begun and is_title(fields):
         report.note("Text above the first row was ignored", line)
         return []
     if len(fields) < 18:
-        raise InputError(
-            f"the row has {len(fields)} of SWF's 18 fields; is it cut short? {quoted(row.strip())}"
-        )
+        cause = f"the row has {len(fields)} of SWF's 18 fields, which spaces separate; is it cut short?"
+        raise InputError(f"{cause} {quoted(row.strip())}")
     if len(fields) > 18:
         report.note("Fields after the 18th were ignored", line)
     if not fields[0].isdigit():
-        job = whole(fields[0], "field 1 (job number)")
-        within("field 1 (job number)", job, 0, 1e15)
+        job = _count(1, fields[0])
+        within(_what(1), job, 0, 1e15)
         fields[0] = str(job)
     return fields[:18]
 
@@ -132,10 +132,15 @@ def _what(field: int) -> str:
 
 
 def _amount(field: int, text: str) -> float:
-    value = number(text, _what(field))
+    value = parse_number(text, _what(field))
     if value < 0 and value != -1 and field != 3:  # Real logs have negative waits.
         raise InputError(f"{_what(field)} is {text}; only -1, for unknown, may be negative")
     return value
+
+
+def _count(field: int, text: str) -> int:
+    """Programs write 4.000 for 4."""
+    return parse_whole(spelled(_amount(field, text)), _what(field))
 
 
 def _name(text: str) -> str:
@@ -144,8 +149,7 @@ def _name(text: str) -> str:
 
 def _shape(dcworms: bool, field5: str, field8: str, field10: str) -> tuple[tuple[Tasks, ...], float]:
     """A job's tasks, and the factor for its run time."""
-    _, _, memory = map(_amount, (5, 8, 10), (field5, field8, field10))
-    allocated, requested = whole(field5, _what(5)), whole(field8, _what(8))
+    allocated, requested, memory = _count(5, field5), _count(8, field8), _amount(10, field10)
     width = requested if requested > 0 else allocated
     if width <= 0:
         return (), 1

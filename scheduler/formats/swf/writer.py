@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Iterable
 
+from scheduler.formats.dates import dated
 from scheduler.formats.jobs import split_id
-from scheduler.formats.values import dated, spelled
+from scheduler.model.units import spelled
 from scheduler.model.workload import Workload
 
 

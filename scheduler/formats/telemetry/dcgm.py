@@ -4,12 +4,12 @@ import re
 from collections import Counter
 
 from scheduler.formats.batch import Batch
-from scheduler.formats.report import Report
+from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
 from scheduler.formats.telemetry.samples import Readings, Samples, check_size, reading
-from scheduler.formats.values import number, whole
 from scheduler.model.errors import InputError
 from scheduler.model.telemetry import Telemetry
+from scheduler.model.units import parse_number, parse_whole
 
 _FIELDS = {
     "GPU_UTIL": "util",
@@ -36,24 +36,24 @@ def read(document: Document, batch: Batch) -> Telemetry:
     for each in (document, *batch.unused("dcgm")):
         batch.take(each)
         with batch.inside(each):
-            _scrapes(each.text(batch.report), samples, batch.report)
+            _scrapes(each, samples, batch.report)
     return samples.finish()
 
 
-def _scrapes(text: str, samples: Samples, report: Report) -> None:
+def _scrapes(document: Document, samples: Samples, report: Report) -> None:
     # Without a time, a GPU's nth value of a metric belongs to the nth scrape.
     found: dict[tuple[Gpu, float | None, int], tuple[Readings, str, int]] = {}
     scrapes: Counter[tuple[Gpu, str]] = Counter()
     before = (("", 0), "", "")
     unread: dict[str, None] = {}
-    lines = text.rstrip().splitlines()
-    for line, row in enumerate(map(str.strip, lines), 1):
+    lines = {line: row.strip() for line, row in document.lines(report) if row.strip()}
+    for line, row in lines.items():
         if not row.upper().startswith("DCGM_"):
-            if row and not row.startswith("#"):
+            if not row.startswith("#"):
                 report.note("Lines that are no DCGM metric were left out", line)
             continue
         if not (sample := _SAMPLE.fullmatch(row)):
-            if line < len(lines):
+            if line < next(reversed(lines)):
                 raise InputError('the line is not of the form NAME{gpu="0",...} value', line=line)
             report.note("The last line is cut short, and was left out", line)
             continue
@@ -61,14 +61,15 @@ def _scrapes(text: str, samples: Samples, report: Report) -> None:
             unread[sample[1]] = None
             continue
         labels = {name.lower(): value for name, value in _LABEL.findall(sample[2])}
-        try:
+        with AtLine(line):
             gpu = (
                 labels.get("hostname", labels.get("instance", "")),
-                whole(labels.get("gpu", ""), "the gpu label"),
+                parse_whole(labels.get("gpu", ""), "the gpu label"),
             )
-            value, time = reading(sample[3], sample[1]), number(sample[4], "the time") if sample[4] else None
-        except InputError as error:
-            raise error.at(line=line) from None
+            value, time = (
+                reading(sample[3], sample[1]),
+                parse_number(sample[4], "the time") if sample[4] else None,
+            )
         scrape = 0
         if time is None:
             # A GPU's MIG instances or pods repeat its value on neighbouring lines, under other labels.

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 
 from scheduler.formats.batch import Batch
+from scheduler.formats.dates import moment
 from scheduler.formats.source import Document
-from scheduler.formats.telemetry.samples import Samples, reading, unix_time
+from scheduler.formats.telemetry.samples import Samples, reading
 from scheduler.model.errors import InputError
 from scheduler.model.telemetry import Telemetry
 
@@ -35,7 +36,7 @@ def read(documents: Sequence[Document], batch: Batch) -> Telemetry | None:
     for document in documents:
         batch.take(document)
         with batch.inside(document):
-            text = "\n".join(document.text(batch.report).splitlines())
+            text = document.text
             node, line, at = "", 1, 0
             for found in (_XML if document.root else _TEXT).finditer(text):
                 line, at = line + text.count("\n", at, found.start()), found.start()
@@ -57,5 +58,5 @@ def _status(node: str, status: str, samples: Samples, line: int) -> None:
         if any(value is not None for value in readings.values()):
             readings["allocated"] = _HELD.get(pairs.get("gpu_state", "").strip().lower())
             stamp = _TIME.search(status)
-            time = unix_time(stamp[1].strip()) if stamp else None
+            time = moment(stamp[1].strip(), "the time") if stamp else None
             samples.add(node, int(index), pairs.get("gpu_product_name", "").strip(), time, readings, line)

@@ -5,17 +5,16 @@ from collections import defaultdict
 from itertools import pairwise
 
 from scheduler.formats.report import Report
-from scheduler.formats.values import moment, number
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_GPUS_A_NODE
 from scheduler.model.telemetry import MAX_SAMPLES, METRICS, GpuLog, Telemetry
+from scheduler.model.units import parse_number
 
 Readings = dict[str, float | None]
 
 _MISSING = re.compile(r"|-+|\[.*\]|n/?a|nan|null|none|err!|unknown.*|not .*", re.I)
 _UNIT = re.compile(r"\s*(?:%|mi?b|w|°?c)$", re.I)
 _FLAGS = {"enabled": "1", "disabled": "0"}
-_YEAR_FIRST = re.compile(r"^(\d{4})/?(\d\d)/?(\d\d)(?= )")
 
 
 def bare(cell: str) -> str:
@@ -25,15 +24,7 @@ def bare(cell: str) -> str:
 
 
 def reading(cell: str, what: str) -> float | None:
-    return number(text, what) if (text := bare(cell)) else None
-
-
-def unix_time(text: str) -> float:
-    if re.fullmatch(r"\d{9,10}(?:\.\d+)?", text):
-        return float(text)
-    if date := _YEAR_FIRST.match(text):
-        text = "-".join(date.groups()) + text[date.end() :]
-    return moment(text, "the time")
+    return parse_number(text, what) if (text := bare(cell)) else None
 
 
 def check_size(samples: int) -> None:

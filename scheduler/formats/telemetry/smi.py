@@ -10,10 +10,10 @@ from scheduler.formats.batch import Batch
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
 from scheduler.formats.table import Table, read_table
-from scheduler.formats.telemetry.samples import Samples, bare, check_size, unix_time
-from scheduler.formats.values import whole
+from scheduler.formats.telemetry.samples import Samples, bare, check_size
 from scheduler.model.errors import InputError
 from scheduler.model.telemetry import Telemetry
+from scheduler.model.units import parse_whole
 
 # The first of each that the file has is read.
 _FIELDS = {
@@ -57,23 +57,23 @@ class _Columns:
 
 def read(document: Document, batch: Batch) -> Telemetry:
     check_size(document.data.count(b"\n") - 1)
-    text = document.text(batch.report)
-    table = read_table(text, _is_header)
+    lines = [row for _, row in document.lines(batch.report)]
+    table = read_table(lines, _is_header, batch.report)
     if table is None:
         raise InputError(
             "this nvidia-smi log has no header, so its columns are unknown. Add a first line with the fields "
             "that were queried, such as: timestamp, index, utilization.gpu, power.draw",
             line=1,
         )
-    table = _whole_rows(table, text, batch.report)
+    table = _whole_rows(table, lines[-1].endswith("\n"), batch.report)
     columns = _Columns(table)
     found = {metric: at for metric, names in _FIELDS.items() if (at := columns.find(*names)) is not None}
-    values = zip(*(_numbers(table, at) for at in found.values()), strict=True)
+    values = zip(*(table.numbers(at, bare) for at in found.values()), strict=True)
     blank = [""] * len(table.rows)
     hosts, models = columns.texts(*_HOSTS) or blank, columns.texts(*_NAMES) or blank
     models = [" ".join(model.split()) for model in models]
     hosts = [host if host and bare(host) else "" for host in hosts]
-    times = _times(table.lines, columns.texts("timestamp"))
+    times = table.moments(stamps) if (stamps := columns.texts("timestamp")) else []
     indices = _indices(columns, hosts, models, times, batch.report)
     samples = Samples(batch.report)
     for n, (line, row) in enumerate(zip(table.lines, values, strict=True)):
@@ -85,51 +85,25 @@ def read(document: Document, batch: Batch) -> Telemetry:
     return samples.finish()
 
 
-def _numbers(table: Table, column: int) -> list[float | None]:
-    """Readings repeat, so each spelling is parsed once."""
-    cells = table.cells(column)
-    first_lines = dict(zip(reversed(cells), reversed(table.lines), strict=True))
-    distinct = list(dict.fromkeys(cells))
-    lines, rows = [first_lines[cell] for cell in distinct], [[bare(cell)] for cell in distinct]
-    numbers = replace(table, headings=[table.headings[column]], lines=lines, rows=rows).numbers(0)
-    return list(map(dict(zip(distinct, numbers, strict=True)).__getitem__, cells))
-
-
 def _is_header(row: list[str]) -> bool:
     return any(_field(cell) in _KNOWN for cell in row) and not any("," in cell for cell in row)
 
 
-def _whole_rows(table: Table, text: str, report: Report) -> Table:
+def _whole_rows(table: Table, ended: bool, report: Report) -> Table:
     """A logger that is stopped leaves its last row unfinished, perhaps in the middle of a number."""
     last, before = table.rows[-1], table.rows[-2:][0]
     lost_unit = bare(last[-1]) == last[-1] and bare(before[-1]) not in ("", before[-1])
-    if len(last) < len(before) or (lost_unit and not text.endswith(("\n", "\r"))):
+    if len(last) < len(before) or (lost_unit and not ended):
         report.skip("The last row is cut short, and was skipped", table.lines[-1])
         return replace(table, lines=table.lines[:-1], rows=table.rows[:-1])
     return table
 
 
-def _times(lines: list[int], cells: list[str]) -> list[float]:
-    times = []
-    for line, cell in zip(lines, cells, strict=False):
-        try:
-            times.append(unix_time(cell))
-        except InputError as error:
-            raise error.at(line=line) from None
-    return times
-
-
 def _indices(
     columns: _Columns, hosts: list[str], models: list[str], times: list[float], report: Report
 ) -> list[int]:
-    indices = []
     if cells := columns.texts("index"):
-        for line, cell in zip(columns.table.lines, cells, strict=True):
-            try:
-                indices.append(whole(cell, "index"))
-            except InputError as error:
-                raise error.at(line=line) from None
-        return indices
+        return columns.table.read(cells, lambda cell: parse_whole(cell, "index"))
     ids = columns.texts(*_IDS)
     if not ids and len(set(hosts)) == 1 and (size := _poll_size(times)) > 1:
         report.note(

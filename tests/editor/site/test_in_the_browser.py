@@ -61,7 +61,9 @@ def test_build_a_gpu_site_run_it_and_take_it_through_dcworms_xml(page):
 
     memory = page.locator("#f-memory_mb")
     retype(page, memory, "plenty")
-    expect(memory).to_have_accessible_description("This must be a number, in GB.")
+    expect(memory).to_have_accessible_description(
+        "This is 'plenty', which is not an amount of memory like 512M or 1.5G."
+    )
     retype(page, page.get_by_label("Partitions"), "train")
     settled(page)
     expect(memory).to_have_value("plenty")

@@ -71,7 +71,7 @@ def test_a_site_that_uses_every_field_is_built_through_the_forms(editing):
 @pytest.mark.parametrize(
     ("place", "name", "text", "cause"),
     [
-        ("0.0", "count", "many", "must be a number"),
+        ("0.0", "count", "many", "not a number"),
         ("0.0", "count", "0", "Nodes is 0; it must be from 1"),
         ("0.0", "count", "400000", "number of nodes is 1,200,000"),
         ("0.0", "gpus.0.idle_w", "250", "Peak is 200; it must be from 250"),

@@ -77,7 +77,7 @@ def test_an_impossible_value_becomes_a_reported_gap():
         (LOG.replace("70.25 W", "lots"), r"line 3: power.draw \[W\] is 'lots'"),
         (LOG.replace("2025/03/01 12:00:01.000", "noon"), "line 4: the time is 'noon'"),
         (LOG.replace(", 1, ", ", 99, "), "line 3: the GPU's index is 99"),
-        (DMON.replace(" 35 0 0", ""), "line 3: the row has 4 values, and the header 7"),
+        (DMON.replace(" 35 0 0", ""), "line 3: the row has 4 cells, and the header 7"),
     ],
 )
 def test_bad_input_is_refused_with_its_place(text, message):
