@@ -19,6 +19,7 @@ SUITES = {
     "dcworms": commands.dcworms,
     "gpus": commands.gpus,
     "results": pages.results,
+    "large-result": pages.large_result,
     "editor": editing.editor,
     "sweeps": sweeps.hundred_runs,
     "crowd": crowd.twenty_people,

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 import requests
 
@@ -27,29 +28,44 @@ class Answer(NamedTuple):
     ok: bool
 
 
-def _clicks(owner: Visitor, address: str) -> list[list[str]]:
-    """The requests of each click: open the page with all its charts, narrow the Gantt chart, list jobs."""
-    figures = [
-        f"{address}figures/{name}" for name in re.findall(r'data-figure="(\w+)"', owner.get(address).text)
-    ]
-    return [[address, *figures], figures[:1], [f"{address}table"], [f"{owner.url}runs/"]]
+class Shown(NamedTuple):
+    address: str
+    figures: list[str]
+    extent: tuple[float, ...]
 
 
-def _browse(owner: Visitor, results: list[list[list[str]]], person: int) -> list[Answer]:
+def _shown(owner: Visitor, run: str) -> Shown:
+    page = owner.get(f"runs/{owner.ended(run)['id']}/")
+    [extent] = re.findall(r'data-start="(.+?)" data-end="(.+?)"', page.text)
+    return Shown(page.url, re.findall(r'data-figure="(\w+)"', page.text), tuple(map(float, extent)))
+
+
+def _clicks(result: Shown, chance: random.Random) -> list[list[str]]:
+    """The requests of each click: open the page with all its charts, narrow the Gantt chart, list jobs.
+
+    Width, window and page are drawn anew each time, so that no answer can be a remembered one.
+    """
+    address, width = result.address, chance.randrange(900, 1300)
+    figures = [f"{address}figures/{name}?width={width}" for name in result.figures]
+    start, end = sorted(chance.uniform(*result.extent) for _ in range(2))
+    table = f"{address}table?page={chance.randrange(1, 1000)}&sort={chance.choice(['submit_s', '-wait_s'])}"
+    return [[address, *figures], [f"{figures[0]}&start={start}&end={end}"], [table], [urljoin(address, "..")]]
+
+
+def _browse(owner: Visitor, results: list[Shown], person: int) -> list[Answer]:
     chance, end = random.Random(person), time.monotonic() + SECONDS
     answers: list[Answer] = []
-    width = {"width": 900 + 20 * person}  # So that no two people share a drawing.
     with requests.Session() as session:
         session.trust_env = False
         session.cookies.update(owner.session.cookies)
         while True:
-            for click in chance.choice(results):
+            for click in _clicks(chance.choice(results), chance):
                 time.sleep(chance.uniform(*PAUSE_S))
                 for address in click:
                     if (start := time.monotonic()) > end:
                         return answers
                     try:
-                        ok = session.get(address, params=width, timeout=SECONDS).status_code == 200
+                        ok = session.get(address, timeout=SECONDS).status_code == 200
                     except requests.RequestException:
                         ok = False
                     answers.append(Answer(time.monotonic() - start, ok))
@@ -61,7 +77,7 @@ def twenty_people(bench: Bench) -> None:
         log = owner.store({bench.log.name: bench.log.read_bytes()})[0]
         runs = [owner.submit(f"/examples/{slug}/run").url.split("/")[-2] for slug in EXAMPLES]
         runs.append(owner.start(log["id"], None))
-        results = [_clicks(owner, f"{owner.url}runs/{owner.ended(run)['id']}/") for run in runs]
+        results = [_shown(owner, run) for run in runs]
         loads = [1 + step / 1000 for step in range(1, QUEUED + 1)]
         sweep = owner.api("sweeps", "POST", json={"workload": log["id"], "axes": {"load": loads}})
         with ThreadPoolExecutor(PEOPLE) as crowd:

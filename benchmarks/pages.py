@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
+import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks import inputs
@@ -20,12 +21,30 @@ DRAWN = """() => document.querySelector("[data-figure=gantt].js-plotly-plot")
     && !document.querySelector("[aria-busy=true]")"""
 USABLE = """() => ["[data-figure=gantt]", "[data-figure=power]", "#job-table"]
     .every((part) => document.querySelector(part)?.ariaBusy === "false")"""
+# From the next press of the mouse until its effect is painted, by the browser's own clock.
+REACTION = """() => void (self.reaction = new Promise((done) => addEventListener("pointerup", async (up) => {
+    const before = location.href;
+    const onScreen = (part) => (box => box.bottom > 0 && box.top < innerHeight)(part.getBoundingClientRect());
+    do await new Promise(requestAnimationFrame);
+    while (location.href === before || [...document.querySelectorAll("[aria-busy=true]")].some(onScreen));
+    await new Promise((painted) => setTimeout(painted));
+    done(performance.now() - up.timeStamp);
+}, { once: true, capture: true })))"""
+DATA_BYTES = """() => performance.getEntries().filter((entry) => !entry.name.includes("/static/"))
+    .reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"""
+ZOOMS = 15  # Halvings, from a million jobs down to single bars.
 
 
 @contextmanager
 def browsing(bench: Bench) -> Iterator[Page]:
     """A new server and a new browser with an empty cache, signed in and on the home page."""
-    with Server(Path(tempfile.mkdtemp(dir=bench.folder))) as server, sync_playwright() as playwright:
+    with Server(Path(tempfile.mkdtemp(dir=bench.folder))) as server, _browser(server) as page:
+        yield page
+
+
+@contextmanager
+def _browser(server: Server) -> Iterator[Page]:
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=program("chromium", "chromium-browser", "google-chrome")
         )
@@ -56,10 +75,19 @@ def run(page: Page, path: Path) -> None:
     drawn(page)
 
 
-def time_page(bench: Bench, page: Page, what: str, open_it: Callable[[], object], repeat: int) -> None:
+def time_page(
+    bench: Bench,
+    page: Page,
+    what: str,
+    open_it: Callable[[], object],
+    repeat: int,
+    most: float = 2,
+    before: Callable[[], object] = list,
+) -> None:
     """Until the Gantt, the power chart and the job table are there; and until the last chart far below is."""
     times = []
     for _ in range(repeat):
+        before()
         page.goto("/", wait_until="networkidle")
         start = time.perf_counter()
         open_it()
@@ -68,7 +96,7 @@ def time_page(bench: Bench, page: Page, what: str, open_it: Callable[[], object]
         drawn(page)
         times.append((usable, time.perf_counter() - start))
     usable, whole = map(median, zip(*times, strict=True))
-    bench.report(f"{what} (all charts: {whole:.2f} s)", usable, "s", 2)
+    bench.report(f"{what} (all charts: {whole:.2f} s)", usable, "s", most)
 
 
 def results(bench: Bench) -> None:
@@ -83,3 +111,54 @@ def results(bench: Bench) -> None:
         for name in ("gpu_map", "gpu_util", "gpu_power", "gpu_temp"):
             seconds = bench.seconds(partial(fetch, page, name, count(1100)))
             bench.report(f"30,000 jobs on 1,000 GPUs: {name}, from the server", seconds, "s", 1)
+
+
+def large_result(bench: Bench) -> None:
+    with Server(Path(tempfile.mkdtemp(dir=bench.folder))) as server, _browser(server) as page:
+        run(page, inputs.log(bench.folder / "million.swf", 1_000_000, 100))
+        explore(bench, server, page)
+
+
+def explore(bench: Bench, server: Server, page: Page) -> None:
+    """The result page that is open."""
+
+    def restart() -> None:
+        server.__exit__()
+        server.__enter__()
+
+    open_it = partial(page.goto, page.url, wait_until="commit")
+    time_page(bench, page, "First charts, from a restarted server", open_it, bench.repeat, 1.5, restart)
+    time_page(
+        bench, page, "First charts, once it is loaded", open_it, bench.repeat, 1.5, lambda: _resize(page)
+    )
+    bench.report("Data for all charts and the table", page.evaluate(DATA_BYTES) / 1e6, "MB", 1)
+
+    def clicks(what: str, presses: list[Callable[[], object]]) -> None:
+        times = [_reaction(page, press) for press in presses]
+        bench.report(f"{what}, slowest of {len(times)} (median {median(times):.0f})", max(times), "ms", 300)
+
+    page.locator("#over-time").evaluate("(charts) => charts.scrollIntoView()")
+    gantt = page.locator("[data-figure=gantt]")
+    clicks(
+        "A job click",
+        [partial(gantt.click, position={"x": 150 + 90 * n, "y": 60 + 30 * n}) for n in range(7)],
+    )
+    page.keyboard.press("Escape")
+    clicks("A zoom", [page.get_by_role("button", name="Zoom in").click] * ZOOMS)
+    buttons = ("page-next", "page-last", "sort-wait_s", "page-next", "sort-user", "sort-job_id", "page-last")
+    clicks("A table page or sort", [page.locator(f"#{button}").click for button in buttons])
+    bench.report("The server's memory", psutil.Process(server.process.pid).memory_info().rss / 2**30, "GB")
+
+
+def _resize(page: Page) -> None:
+    """So that no drawing comes from a cache."""
+    assert page.viewport_size
+    page.goto("about:blank")
+    page.set_viewport_size({"width": page.viewport_size["width"] + 2, "height": 900})
+
+
+def _reaction(page: Page, press: Callable[[], object]) -> float:
+    drawn(page)
+    page.evaluate(REACTION)
+    press()
+    return float(page.evaluate("reaction"))

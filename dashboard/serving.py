@@ -3,12 +3,15 @@
 Modules that define or use models are imported inside functions, once Django has been set up.
 """
 
+import gc
 import os
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from typing import Any
 
 import click
@@ -22,6 +25,7 @@ from dashboard.operations import schema, startup
 
 
 def serve(host: str, port: int, *, open_browser: bool, with_worker: bool) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on cores that pages need.
     listener = _listen(host, port)
     os.environ["RACKCAST_HOST"] = host
     if not os.environ.get("RACKCAST_PUBLIC_URL"):
@@ -32,8 +36,13 @@ def serve(host: str, port: int, *, open_browser: bool, with_worker: bool) -> Non
     from dashboard.accounts import signin
     from dashboard.runs import worker
 
+    application = get_wsgi_application()
+    import_module(settings.ROOT_URLCONF)  # With every view, so that the first click does not wait for them.
+    gc.freeze()  # Or every full collection walks them again, while all requests wait.
+    # A chart steps out of Python a hundred times, and each time waits this long for another request's turn.
+    sys.setswitchinterval(0.001)
     server = create_server(
-        get_wsgi_application(),
+        application,
         sockets=[listener],
         threads=8,
         # Room above the limit, so that the upload page can name the file that is too large.

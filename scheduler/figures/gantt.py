@@ -152,15 +152,14 @@ def _layout(result: Result, view: View, canvas: Canvas, legend: list[Trace], as_
     if canvas.jobs is None and canvas.rows <= FEW_ROWS:
         lines = list(range(canvas.first, canvas.end + 1))
         yaxis["minor"] = {"tickvals": lines, "showgrid": True, "gridcolor": style.theme(view).grid}
-    height = canvas.height + 28 + style.legend_height(view, legend)
     meta = {"drawn": "bars" if as_bars else "image", "period": style.period(canvas.window)}
-    return style.time_layout(
+    return style.under_legend(
         view,
         canvas.window,
-        height,
+        canvas.height,
+        legend,
         yaxis=yaxis,
         barmode="overlay",
-        showlegend=True,
         clickanywhere=True,
         meta=meta,
     )

@@ -1,6 +1,7 @@
 """Step series over a window, as traces. Value i holds from edge i to edge i + 1."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import isnan
 from typing import Any
 
@@ -38,6 +39,7 @@ def middles(window: Window) -> Floats:
     return (window.edges[:-1] + window.edges[1:]) / 2
 
 
+@lru_cache(maxsize=64)  # A page's charts share their window.
 def moments(window: Window) -> list[str]:
     """Each pixel's time, in words."""
     resolution = (window.end_s - window.start_s) / window.pixels
@@ -62,27 +64,26 @@ def filled(name: str, edges: Floats, values: Floats, colour: str) -> Trace:
 
 def hover(window: Window, readings: Sequence[Reading]) -> Trace:
     """An unseen trace that gives the time and all readings of a pixel in one label, in readable units."""
-    text = [
-        f"<b>{time}</b>"
-        + "".join(f"<br>{name}: {show(values[n])}" for name, values, show in readings if not isnan(values[n]))
-        for n, time in enumerate(moments(window))
-    ]
+    text = np.array([f"<b>{time}</b>" for time in moments(window)], object)
+    for name, values, show in readings:
+        distinct, pixels = np.unique(values, return_inverse=True)
+        lines = ["" if isnan(value) else f"<br>{name}: {show(value)}" for value in distinct.tolist()]
+        text += np.array(lines, object)[pixels]
     return {
         "type": "scatter",
         "mode": "lines",
         "x": middles(window).round(4).tolist(),
         "y": readings[0][1].astype(float).round(3).tolist(),
         "line": {"color": style.CLEAR},
-        "text": text,
+        "text": text.tolist(),
         "hovertemplate": "%{text}<extra></extra>",
         "showlegend": False,
     }
 
 
 def chart(view: View, window: Window, height: int, traces: list[Trace], **yaxis: Any) -> Figure:
-    height += 28 + style.legend_height(view, traces)
     yaxis = style.axis(view, **{"rangemode": "tozero", "ticklabelstandoff": 4, "nticks": 6, **yaxis})
-    layout = style.time_layout(view, window, height, yaxis=yaxis, hovermode="x", showlegend=True)
+    layout = style.under_legend(view, window, height, traces, yaxis=yaxis, hovermode="x")
     return {"data": traces, "layout": layout}
 
 

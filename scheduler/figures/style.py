@@ -2,6 +2,7 @@
 
 import html
 import math
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,6 +19,7 @@ CLEAR = "rgba(0,0,0,0)"
 SERIES = ("#3b82c4", "#e69f00", "#1fa484", "#cc79a7", "#7cc4ee", "#d55e00", "#8f7ad6", "#b5b033")
 BLUE, ORANGE, GREEN, PINK, SKY, RED = SERIES[:6]
 NEUTRAL = "#98a1ad"
+_UNITS_MS = (1, 10, 100, 1000, 60_000, 3_600_000)
 
 
 @dataclass(frozen=True)
@@ -53,16 +55,14 @@ def label(text: str, longest: int = 40) -> str:
 
 def moment(seconds: float, resolution: float = 0.001) -> str:
     """A time on the workload's clock, as exact as `resolution` seconds: `2 d 3 h 15 min`."""
-    unit_ms = next((ms for ms in (3_600_000, 60_000, 1000, 100, 10) if ms <= resolution * 1000), 1)
+    unit_ms = _UNITS_MS[bisect_right(_UNITS_MS, resolution * 1000, 1) - 1]
     rest = round(seconds * 1000 / unit_ms) * unit_ms
-    parts: list[str] = []
+    text = ""
     for name, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000)):
-        count, rest = divmod(rest, size)
-        if count or (parts and rest):
-            parts.append(f"{count:,} {name}")
-    if rest:
-        parts.append(f"{rest / 1000:g} s")
-    return " ".join(parts) or "0"
+        if rest >= size or (text and rest):
+            text += f"{rest // size:,} {name} "
+            rest %= size
+    return f"{text}{rest / 1000:g} s" if rest else text[:-1] or "0"
 
 
 def period(window: Window) -> str:
@@ -156,6 +156,16 @@ def time_layout(view: View, window: Window, height: int, **settings: Any) -> dic
     if view.narrow:
         # Starting over the labels leaves room for two columns.
         made["legend"] |= {"x": (12 - left) / (view.width - left - right), "xanchor": "left"}
+    return made
+
+
+def under_legend(
+    view: View, window: Window, height: int, traces: list[Trace], **settings: Any
+) -> dict[str, Any]:
+    """A time layout whose plot has this height. Given too little margin, Plotly would lay it out twice."""
+    top = legend_height(view, traces) + 18
+    made = time_layout(view, window, top + height + 28, showlegend=True, **settings)
+    made["margin"]["t"] = top
     return made
 
 

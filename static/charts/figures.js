@@ -7,12 +7,6 @@ import { zoomOut, zoomTo } from "./zoom.js";
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const touch = matchMedia("(pointer: coarse)");
-const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, showSendToCloud: false, showAxisRangeEntryBoxes: false };
-// The library is large, so the first figures are fetched while it loads.
-const library = new Promise((resolve) => {
-  if (window.Plotly) resolve();
-  else document.getElementById("plotly-script").addEventListener("load", resolve);
-});
 
 class Chart {
   constructor(element) {
@@ -36,11 +30,11 @@ class Chart {
     return Math.max(0, top - innerHeight, -bottom);
   }
 
-  async draw({ data, layout }) {
-    await library;
+  async draw(figure) {
+    const [{ draw }, { layout }] = [await import("./library.js"), figure];
     const isNew = !this.element.on;
     // A finger has to scroll the page; the time bar's buttons zoom.
-    await Plotly.react(this.element, data, { ...layout, width: this.width, dragmode: touch.matches ? false : "zoom" }, CONFIG);
+    await draw(this.element, figure, { width: this.width, dragmode: touch.matches ? false : "zoom" });
     if (layout.meta?.period) document.getElementById("period").textContent = layout.meta.period;
     if (this.name === "gantt") document.getElementById("image-hint").hidden = layout.meta.drawn !== "image";
     if (!isNew) return;
@@ -75,7 +69,8 @@ async function refresh() {
   const stale = () => charts.filter((chart) => !chart.loader.has(chart.url())).sort((a, b) => a.distance - b.distance);
   const load = (chart) => chart.loader.load(chart.url());
   for (const chart of charts) chart.loader.expect(chart.url());
-  await Promise.all(stale().filter((chart) => !chart.distance).map(load));
+  const reach = mine === 1 ? innerHeight : 0; // At first the server has time for more, while the library loads.
+  await Promise.all(stale().filter((chart) => chart.distance <= reach).map(load));
   while (mine === round && stale().length) await load(stale()[0]);
 }
 

@@ -63,7 +63,7 @@ TABLE = [
         OWNER,
         "draft",
         f"{DRAFT}workload/",
-        "timeline profile own-site run-site preview panel table paste add set",
+        "timeline profile run-site preview panel table paste add set",
     ),
     (OWNER, "draft", f"{DRAFT}workload/", "set-own move duplicate delete add-part remove-part change merge"),
     (OWNER, "draft", f"{DRAFT}workload/", "generate"),

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from django.templatetags.static import static
+
 from tests.processes import Process, Server, free_ports, program
 from tests.visitor import Visitor
 
@@ -60,5 +62,5 @@ def test_signing_in_uploading_and_running_work_over_https(tmp_path):
         assert page.url == f"https://127.0.0.1:{port}/runs/{run}/"
         assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
         assert {cookie.secure for cookie in visitor.session.cookies} == {True}
-        assert visitor.get("/static/rackcast.css").ok
+        assert visitor.get(static("rackcast.css")).ok
         assert visitor.upload(jobs=30_000)  # Past nginx's default limit of 1 MB.

@@ -58,7 +58,11 @@ def panel(tab: Tab) -> dict[str, Any]:
     else:
         template, context = "whole", _of_workload(workload) | {"sites": sites.choices(tab.request)}
     html = render_to_string(f"editor/workload/panel_{template}.html", context)
-    return {"html": html, "ids": [job.id for job in chosen]}
+    return {
+        "html": html,
+        "ids": [job.id for job in chosen],
+        "own_nodes": workload.site.nodes if workload.site else 0,
+    }
 
 
 def _shared(chosen: list[Job], name: str) -> Control:

@@ -5,7 +5,6 @@ from dashboard.editor.workload import changes, edits, panel, preview, sites, tab
 urlpatterns = [
     path("timeline", views.timeline),
     path("profile", views.profile),
-    path("own-site", views.own_site),
     path("run-site", sites.for_a_run),
     path("preview", preview.preview),
     path("panel", panel.panel),

@@ -54,11 +54,6 @@ def timeline(tab: Tab) -> dict[str, Any]:
 
 
 @endpoint("workload")
-def own_site(tab: Tab) -> dict[str, Any]:
-    return {"nodes": tab.model.site.nodes if tab.model.site else 0}
-
-
-@endpoint("workload")
 def profile(tab: Tab) -> dict[str, Any]:
     asked = tab.body(OnSite)
     if not tab.model.jobs:

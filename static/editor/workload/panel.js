@@ -3,6 +3,7 @@
 import { ask, fieldError, onChange } from "../draft.js";
 import { act, edit, select, selected } from "./jobs.js";
 import { $, element, latest, on } from "./page.js";
+import { offerOwn } from "./site.js";
 
 const panel = $("panel");
 const opened = new Map();
@@ -46,8 +47,9 @@ function replace(fresh, sameJobs) {
 }
 
 const refresh = latest(panel, async (stale) => {
-  const { html, ids } = await ask("workload/panel", { ids: [...selected], phase });
+  const { html, ids, own_nodes } = await ask("workload/panel", { ids: [...selected], phase });
   if (!html || stale()) return;
+  offerOwn(own_nodes);
   const fresh = Object.assign(element("div"), { innerHTML: html });
   const sameJobs = JSON.stringify(ids) === JSON.stringify(shown);
   if (sameJobs && shapeOf(fresh) === shapeOf(panel)) update(fresh);

@@ -3,8 +3,7 @@
 import { ask, beforeRun, onChange, sentence, state } from "../draft.js";
 import { axis, show } from "./axis.js";
 import { select } from "./jobs.js";
-import { $, element, fact, kept, latest, on } from "./page.js";
-import { dark, plot } from "./plots.js";
+import { $, dark, element, fact, kept, latest, on, plot } from "./page.js";
 import { site } from "./site.js";
 import { scene } from "./timeline.js";
 
@@ -31,8 +30,8 @@ function showFacts({ facts, trouble, policy }) {
 }
 
 const refresh = latest($("preview"), async (stale) => {
-  if ($("timeline").hidden || !axis.known) return;
-  const asked = { site: await site(), policy: $("policy").value };
+  if ($("timeline").hidden || !axis.known || !site()) return;
+  const asked = { site: site(), policy: $("policy").value };
   const key = JSON.stringify([state.at, asked]);
   const before = key === last.key ? last.before : last.values;
   const { start, end, width } = axis;
@@ -75,4 +74,4 @@ on("site:chosen", refresh);
 onChange((answer) => answer.fit || refresh(), { first: true }); // It takes longest.
 dark.addEventListener("change", refresh);
 $("timeline").addEventListener("view:shown", refresh);
-beforeRun(async () => ({ site: (await ask("workload/run-site", { site: await site() })).site ?? "", policy: $("policy").value }));
+beforeRun(async () => ({ site: (await ask("workload/run-site", { site: site() })).site ?? "", policy: $("policy").value }));

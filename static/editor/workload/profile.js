@@ -1,15 +1,14 @@
 // The profile: offered load against the site, and histograms.
 
 import { ask, onChange, sentence } from "../draft.js";
-import { $, fact, latest, on } from "./page.js";
-import { dark, plot } from "./plots.js";
+import { $, dark, fact, latest, on, plot } from "./page.js";
 import { site } from "./site.js";
 
 const refresh = latest($("profile"), async (stale) => {
-  if ($("profile").hidden) return;
+  if ($("profile").hidden || !site()) return;
   $("profile-load").hidden = false;
   const width = Math.max(200, $("profile-facts").clientWidth);
-  const answer = await ask("workload/profile", { site: await site(), view: { width, dark: dark.matches } });
+  const answer = await ask("workload/profile", { site: site(), view: { width, dark: dark.matches } });
   if (stale()) return;
   const note = answer.empty ? "There are no jobs yet. Draw some on the timeline, or generate them." : answer.error;
   $("profile-note").hidden = !note;

@@ -15,6 +15,7 @@ export const bars = new Map();
 let lastLanes = new Map();
 let wantsFit = false;
 let paused = false;
+let made = 0;
 
 const clip = (x) => Math.min(Math.max(x, -40), axis.width + 40);
 const px = (value) => `${value}px`;
@@ -58,7 +59,7 @@ export function laneAt(y) {
   return below < 0 ? laneTops.length - 1 + Math.floor((y - laneTops.at(-1) + GAP / 2) / (heightOf(1) + GAP)) : Math.max(0, below - 1);
 }
 
-function barOf(job, index) {
+function barOf(job) {
   const run = element("div", "run", element("b", "", job.id));
   for (const word of [job.name, job.gpus && `${job.gpus} GPU`]) if (word) run.append(element("span", "", word));
   let before = 0;
@@ -68,7 +69,7 @@ function barOf(job, index) {
   const bar = element("div", `bar ${job.kind}`, element("div", "slack"), run);
   if (job.arrival !== job.begin) bar.append(element("div", "lead"));
   if (job.deadline !== null) bar.append(element("div", "flag"));
-  Object.assign(bar, { id: `bar-${index}`, role: "option", title: `Job ${job.id}: ${job.summary}` });
+  Object.assign(bar, { id: `bar-${made++}`, role: "option", title: `Job ${job.id}: ${job.summary}` });
   bar.ariaLabel = bar.title;
   bar.dataset.id = job.id;
   return bar;
@@ -80,7 +81,8 @@ export function place({ bar, job, top }, changes = {}) {
   const left = clip(xOf(begin));
   const from = (time) => px(clip(xOf(time)) - left);
   const style = { "--run": from(begin + run), "--limit": from(begin + (limit ?? run)), "--arrival": from(arrival), "--deadline": from(deadline ?? begin) };
-  bar.style.cssText = Object.entries({ ...style, left: px(left), top: px(top), height: px(heightOf(cores)) }).map((pair) => pair.join(":")).join(";");
+  const text = Object.entries({ ...style, left: px(left), top: px(top), height: px(heightOf(cores)) }).map((pair) => pair.join(":")).join(";");
+  if (bar.getAttribute("style") !== text) bar.setAttribute("style", text);
   bar.classList.toggle("overrun", limit !== null && limit < run);
 }
 
@@ -117,7 +119,7 @@ function arrows() {
 function markSelection() {
   $("lanes").removeAttribute("aria-activedescendant");
   for (const [id, each] of bars) {
-    each.bar.ariaSelected = selected.has(id);
+    if (each.bar.ariaSelected !== String(selected.has(id))) each.bar.ariaSelected = selected.has(id);
     if (!selected.has(id)) continue;
     $("lanes").setAttribute("aria-activedescendant", each.bar.id);
     if (selected.size === 1) equip(each);
@@ -125,7 +127,7 @@ function markSelection() {
 }
 
 function drawRuler() {
-  const at = (made, time) => Object.assign(made, { style: `left:${px(xOf(time))}` });
+  const at = (mark, time) => Object.assign(mark, { style: `left:${px(xOf(time))}` });
   const times = ticks();
   $("ruler").replaceChildren(...times.map((time) => at(element("span", "", moment(time)), time)));
   const before = Object.assign(element("div", "before-zero"), { style: `width:${px(Math.max(0, xOf(0)))}` });
@@ -146,13 +148,18 @@ export function draw() {
   if (paused || $("timeline").hidden) return;
   const { placed, tops } = arrange(scene.jobs);
   laneTops = tops;
+  // An edit changes few bars. The others stay on the page, so that the browser need not lay them out again.
+  const earlier = new Map([...bars.values()].map(({ job, bar }) => [JSON.stringify(job), bar]));
   bars.clear();
-  for (const [index, job] of scene.jobs.entries()) {
-    const lane = placed.get(job.id);
-    bars.set(job.id, { job, lane, bar: barOf(job, index), top: tops[lane] });
+  for (const job of scene.jobs) {
+    bars.set(job.id, { job, bar: earlier.get(JSON.stringify(job)) ?? barOf(job), top: tops[placed.get(job.id)] });
     place(bars.get(job.id));
   }
-  $("bars").replaceChildren(...drawRuler(), arrows(), ...[...bars.values()].map((each) => each.bar));
+  const wanted = new Set([...bars.values()].map((each) => each.bar));
+  for (const old of [...$("bars").children]) if (!wanted.has(old)) old.remove();
+  let next = null;
+  for (const bar of [...wanted].reverse()) next = bar.isConnected ? bar : $("bars").insertBefore(bar, next);
+  $("bars").prepend(...drawRuler(), arrows());
   $("bars").style.height = px(tops.at(-1) + 28);
   $("bars").classList.toggle("many", scene.jobs.length > FEW);
   markSelection();
