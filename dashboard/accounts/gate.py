@@ -5,6 +5,7 @@ that was asked for, else the one that `?project=` names, else the one last visit
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
@@ -151,6 +152,7 @@ def editable_draft(request: HttpRequest, key: str, kind: str | None = None) -> D
     return _one(request, own.filter(kind=kind) if kind else own, key, Role.EDITOR)
 
 
+@cache  # Building it costs more than asking it. Callers only ever narrow it, which makes a copy.
 def _kept_runs() -> QuerySet[Run]:
     held = Point.objects.filter(run=OuterRef("pk"), study__deleted_at=None)
     return Run.objects.filter(Q(listed=True) | Exists(held))
@@ -163,7 +165,7 @@ def runs(request: HttpRequest) -> QuerySet[Run]:
 
 def named_run(request: HttpRequest, key: str | None) -> Run | None:
     """For a page that also does without it."""
-    return runs(request).filter(pk=storable(key or "")).first()
+    return runs(request).filter(pk=storable(key)).first() if key else None
 
 
 def viewable_run(request: HttpRequest, key: str) -> Run:
