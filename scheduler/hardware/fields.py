@@ -113,7 +113,7 @@ FIELDS: dict[type[Record], dict[str, Field]] = {
     PState: {
         "name": Field("Name", TEXT),
         "watts": Field("Full load", WATTS),
-        "frequency_mhz": Field("Frequency", quantity("MHz", GHz=1000), "unknown"),
+        "frequency_mhz": Field("Frequency", quantity("MHz"), "unknown"),
         "voltage": Field("Voltage", quantity("V"), "unknown"),
     },
     Gpu: {

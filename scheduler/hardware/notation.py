@@ -8,7 +8,6 @@ from scheduler.model import units
 from scheduler.model.errors import InputError
 
 MAX_TEXT = 20_000
-_QUANTITY = re.compile(r"(.*\d[.,]?)\s*(.*)")
 
 
 class Notation(NamedTuple):
@@ -18,17 +17,10 @@ class Notation(NamedTuple):
     lines: bool = False
 
 
-def quantity(unit: str = "", **sizes: float) -> Notation:
-    """A number in `unit`, or in another of `sizes`, which gives each in `unit`."""
-    known = {"": 1, unit.lower(): 1} | {name.lower(): size for name, size in sizes.items()}
-
-    def read(text: str) -> float:
-        match = _QUANTITY.fullmatch(units.plain(text).lower())
-        if not match or match[2] not in known:
-            raise InputError(f"This must be a number{f', in {unit}' if unit else ''}.")
-        return units.parse_number(match[1], "This") * known[match[2]]
-
-    return Notation(read, lambda value: f"{value:.12g}", unit)
+def quantity(unit: str = "") -> Notation:
+    return Notation(
+        lambda text: units.parse_quantity(text, "This", unit), lambda value: f"{value:.12g}", unit
+    )
 
 
 NUMBER = quantity()
@@ -83,7 +75,7 @@ TEXT = Notation(str)
 PROSE = Notation(str, lines=True)
 UPPER = Notation(str.upper)
 WHOLE = Notation(lambda text: units.parse_whole(text, "This"))
-WATTS = quantity("W", kW=1000)
+WATTS = quantity("W")
 MEMORY = Notation(lambda text: units.parse_megabytes(text, "This", "g"), lambda mb: f"{mb / 1024:.7g}", "GB")
-CELSIUS = quantity("°C", C=1)
+CELSIUS = quantity("°C")
 SECONDS = Notation(units.parse_duration, NUMBER.show, "s")

@@ -18,6 +18,14 @@ _PART = re.compile(
     rf"({_DIGITS})(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z]),?\s*"
 )
 _CLOCK = re.compile(r"(?:(\d{1,9})(?:-|:(?=\d+:\d+:)))?(\d{1,9}):(\d{1,9})(?::(\d{1,9}))?(?:[.,](\d{1,20}))?")
+_QUANTITY = re.compile(r"(.*\d[.,]?)\s*(.*)")
+_MULTIPLES = {
+    "W": {"kw": 1e3, "mw": 1e6},
+    "MB/s": {"gb/s": 1024},
+    "Mbit/s": {"gbit/s": 1e3},
+    "MHz": {"ghz": 1e3},
+    "°C": {"c": 1},
+}
 _FLAGS = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "off", "0"), False
 )
@@ -76,6 +84,15 @@ def parse_whole(text: str, what: str = "the value") -> int:
     if value % 1 or abs(value) > 1e15:
         raise InputError(f"{what} is {quoted(text)}; it must be a whole number of a sensible size")
     return int(value)
+
+
+def parse_quantity(text: str, what: str = "the value", unit: str = "") -> float:
+    """A number that `unit`, or a usual multiple of it, may follow."""
+    sizes = {"": 1, unit.lower(): 1, **_MULTIPLES.get(unit, {})}
+    found = _QUANTITY.fullmatch(plain(text).lower())
+    if not found or found[2] not in sizes:
+        raise InputError(f"{what} is {quoted(text)}; it must be a number{f', in {unit}' if unit else ''}")
+    return parse_number(found[1], what) * sizes[found[2]]
 
 
 def parse_megabytes(text: str, what: str = "the value", bare: str = "m") -> float:
