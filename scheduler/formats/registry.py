@@ -45,6 +45,7 @@ _TARIFF = (
     rf"{_LINE}(?={_NEAR}(?:time|date|hour|start|from))(?={_NEAR}[,;\t|])(?!{_NEAR}(?:submit|job|cores|[cg]pu))"
     rf"{_NEAR}(?:price|co2|co₂|carbon)"
 )
+_JSON = r"\A\s*+(?:(?://|```).*+\s*+)*+\{"  # Under a comment too, so that the error is about that.
 _BATSIM = r'\A\s*\{(?![\s\S]*"rackcast")[\s\S]*?"(?:subtime|profiles)"\s*:'
 _FAR = r".{0,3000}?"
 # With bars, saved again by a spreadsheet, in fixed columns, or without its header.
@@ -74,7 +75,7 @@ FORMATS = (
     Format("pbsnodes", "pbsnodes", "nodes.pbsnodes", roots=("data",), pattern=_PBSNODES),
     Format("bundle", "Rackcast bundle", "bundle", pattern=r'\A\s*\{\s*"rackcast_bundle"'),
     Format("batsim", "Batsim JSON", "batsim", pattern=_BATSIM),
-    Format("json", "JSON", "json_format", pattern=r"\A\s*\{", writes=get_args(Model), suffix=".json"),
+    Format("json", "JSON", "json_format", pattern=_JSON, writes=get_args(Model), suffix=".json"),
     Format("nvidia-smi", "nvidia-smi CSV", "telemetry.smi", pattern=_SMI),
     Format("dmon", "nvidia-smi dmon", "telemetry.dmon", pattern=_DMON),
     Format("dcgm", "DCGM", "telemetry.dcgm", pattern=_DCGM),
@@ -105,7 +106,7 @@ def recognise(document: Document) -> Format:
         if re.match(magic, document.data, re.S):
             raise InputError(f"this is {kind}", file=document.name)
     root = document.root
-    head = "" if root else "\n" + document.head
+    head = "" if root else "\n" + document.head.replace("\xa0", " ")
     if "\0" in head:
         raise InputError(NOT_TEXT, file=document.name, line=head.count("\n", 0, head.index("\0")))
     for candidate in FORMATS:

@@ -142,6 +142,10 @@ def spelled(value: float) -> str:
     return repr(value).removesuffix(".0")
 
 
+def counted(amount: float, noun: str = "job") -> str:
+    return f"{amount:,.10g} {noun}{'s' * (amount != 1)}"
+
+
 def duration(seconds: float) -> str:
     """The two largest units: `2 h 15 min`."""
     if seconds < 0:

@@ -1,75 +1,33 @@
-"""Whatever is done to a file, the outcome is a model or an InputError that names the file."""
+"""Whatever is done to a file, it is refused by name, or read; and what is read runs or is refused."""
 
 import random
 import re
+from contextlib import suppress
 
 import pytest
 
+from scheduler import InputError, Job, Site, Tasks, Workload, simulation
 from scheduler.formats import json_format, read
-from scheduler.model.errors import InputError
-from tests.formats import clusters as c
-from tests.formats import samples as s
+from scheduler.model.tariff import Tariff
+from tests.formats.files import ARCHIVES, FILES
+from tests.formats.samples import sources
 
-PERIOD = "<periodStart>2014-01-06T02:00:00Z</periodStart><periodDuration>PT2H</periodDuration>"
-LEASES = s.lwf(
-    s.lease(1, real="00:10:00", nodes=s.node_set(2, Memory=64, GPU=1, Disk=3)),
-    s.lease(2, start='<exact time="02:00:00"/>', inside='<software><disk-image id="a" size="5"/></software>'),
-    site=s.hosts(s.node_set(4, Memory=64, GPU=2)),
-)
-JOB = s.qcg(
-    s.task("x", s.phases(("<periodDuration>PT1H</periodDuration>", 10)), cpucount="<min>2</min>", gpucount=1),
-    s.task("y", "<workflow><or><parent>x</parent></or></workflow>", period=PERIOD, memory=8),
-)
-LOG = (
-    ";StartTime: Mon Jan 06 00:00:00 UTC 2014\n;MaxProcs: 4\n;IDMapping: a\n; 1:a:x, 2:a:y\n;IDMapping: end\n"
-)
-NODE = s.resource(
-    "Node", s.power("Default", ON=9), s.resource("Processor", s.power("CPU", [(1, 2)]), count=2)
-)
-OPTIONS = "resources = 2 CPU:100\nstarttime = 2006-11-25 13:00:00\nsuspend-rate = 32\ninjectionfile = t"
-FILES = {
-    "lwf": {"a": LEASES},
-    "columns": {"a": "0 -1 600 300 4 2 1024 0 a.img 50\n9 20 60 60 1 1 512 0 a.img 50\n"},
-    "conf": {"a": f"[tracefile]\ntracefile = t\n{OPTIONS}\n", "t": LEASES},
-    "qcg": {"a": JOB},
-    "swf": {"a": LOG + s.row(1) + s.row(2, limit=60, memory=5), "job": JOB},
-    "dcworms": {
-        "a": s.environment(
-            s.resource("Rack", NODE, count=2), schedulers=s.scheduler("c", "P", manages="Rack_1")
-        )
-    },
-    "tariff": {"a": "time,price,co2\n2025-01-12 00:00,0.25,310\n2025-01-13 06:00,0.3,80\n"},
-    "daily tariff": {"a": "hour;price\n0;0,5\n24;1\n"},
-    "json": {"a": json_format.dumps(s.one(JOB).model).decode()},
-    "pbsnodes": {"a": c.PBSNODES},
-    "slurm.conf": {"a": c.SLURM_CONF},
-    "sacct": {"a": c.sacct(c.account(1, NodeList="n[1-2]", AllocTRES="cpu=3,gres/gpu=2,mem=1G,node=2"))},
-    "torque": {
-        "a": c.record(1, "nodes=2:ppn=2:gpus=1 walltime=1:00:00 mem=1gb", more="exec_host=a/0-1+b/0*2")
-    },
-    "batsim": {"a": c.BATSIM},
-    "csv": {"a": 'submit_s,run_s,tasks,cores,memory_mb,gpus,more\n0,1:30:00,2,4,1G,2,"{""due_s"":9}"\n'},
-    "zip": {"a": s.zipped({"job.xml": JOB})},
-}
 ODD = [
     "",
     "0",
     "-1",
     "0.5",
+    "1,5",
+    "1e9",
     "1e308",
     "1e-320",
     "9" * 30,
+    "9" * 5000,
     "nan",
     "inf",
-    "x",
-    "\0",
-    "²",
-    "<",
-    '"',
-    "\n",
-    ":",
-    ",",
+    *'x\0²<"\n:,',
 ]
+ONE_JOB = Workload((Job("1", 0, (Tasks(),), 60),))
 
 
 def damaged(original, chance):
@@ -91,19 +49,32 @@ def damaged(original, chance):
     return text
 
 
-def refused(files):
+def outcome(files):
+    """The models, or our error."""
     try:
-        for imported in read(s.sources(files)):
-            assert json_format.loads(json_format.dumps(imported.model)) == imported.model
+        models = [imported.model for imported in read(sources(files))]
     except InputError as error:
         return error
-    return None
+    assert [json_format.loads(json_format.dumps(model)) for model in models] == models
+    return models
 
 
-@pytest.mark.parametrize("format", FILES)
-def test_damage_gives_a_model_or_our_error(format):
-    files, chance = FILES[format], random.Random(format)
-    assert refused(files) is None
-    errors = [refused(files | {"a": damaged(files["a"], chance)}) for _ in range(150)]
-    assert any(errors)
-    assert all(error.file for error in errors if error)
+def run(model):
+    workload = model if isinstance(model, Workload) else ONE_JOB
+    site = model if isinstance(model, Site) else workload.site or Site.of_nodes(4)
+    with suppress(InputError):
+        result = simulation.simulate(workload, site, tariff=model if isinstance(model, Tariff) else None)
+        assert len(result.jobs) == len(workload.jobs)
+
+
+@pytest.mark.parametrize("format", FILES | ARCHIVES)
+def test_damage_gives_a_model_that_runs_or_our_error(format):
+    files, chance = (FILES | ARCHIVES)[format], random.Random(format)
+    clean = outcome(files)
+    outcomes = [outcome(files | {"a": damaged(files["a"], chance)}) for _ in range(80)]
+    errors = [error for error in outcomes if isinstance(error, InputError)]
+    assert isinstance(clean, list)
+    assert errors
+    assert all(error.file for error in errors)
+    for models in [models for models in outcomes if isinstance(models, list) and models != clean][:2]:
+        run(models[0])

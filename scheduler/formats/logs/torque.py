@@ -48,7 +48,7 @@ def _records(document: Document, report: Report) -> Iterator[tuple[int, str, str
             begun = True
             yield line, found[1].upper(), found[2].partition(".")[0], found[3]
         elif row.strip(" \t;\n") and not row.startswith("#"):
-            if begun:
+            if begun or "qtime=" in row:
                 raise InputError(
                     f"this is not a record like date;E;id;fields: {quoted(row.strip())}", line=line
                 )

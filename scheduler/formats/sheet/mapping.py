@@ -158,6 +158,11 @@ def _suggests(heading: str, sign: str, field: Field) -> bool:
     return any(re.fullmatch(sign, "".join(spelling)) for spelling in (words, bare) if spelling)
 
 
+def like_serials(times: list[float]) -> bool:
+    """Whether they could be a spreadsheet's dates of the years 2000 to 2050."""
+    return any(time % 1 for time in times) and 36_526 < min(times) <= max(times) < 55_000
+
+
 def _unit(field: Field, heading: str, cells: list[str]) -> str:
     """The unit that the heading names, else the one in which the values are of a likely size."""
     for word in reversed(_words(heading)):
@@ -165,12 +170,8 @@ def _unit(field: Field, heading: str, cells: list[str]) -> str:
             return unit
     sizes = [float(cell.replace(",", ".")) for cell in cells if re.fullmatch(r"\d+([.,]\d*)?", cell)]
     most = max(sizes, default=0)
-    if (
-        field.quantity == "moment"
-        and any(size % 1 for size in sizes)
-        and 36_526 < min(sizes) <= most < 55_000
-    ):
-        return SERIAL  # The years 2000 to 2050.
+    if field.quantity == "moment" and like_serials(sizes):
+        return SERIAL
     if field.quantity == "moment" and most > 1e11:
         return "us" if most > 1e14 else "ms"
     if field.quantity == "memory" and most:

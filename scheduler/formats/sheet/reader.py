@@ -68,6 +68,8 @@ def _workload(cells: Cells, mapping: Mapping, report: Report) -> Workload:
     own_clock = mappings.own_name(mapping.columns["submit_s"].heading) == "submit_s"
     if jobs and (cells.dated or (not own_clock and min(job.submit_s for job in jobs) >= UNIX_S)):
         return from_beginning(jobs, report)
+    if own_clock and mappings.like_serials([job.submit_s for job in jobs]):
+        report.note("submit_s was read as seconds. If it holds a spreadsheet's dates, format them as dates")
     return workload
 
 

@@ -13,14 +13,14 @@ from scheduler.model.units import parse_number
 Readings = dict[str, float | None]
 
 _MISSING = re.compile(r"|-+|\[.*\]|n/?a|nan|null|none|err!|unknown.*|not .*", re.I)
-_UNIT = re.compile(r"\s*(?:%|mi?b|w|°?c)$", re.I)
+_UNIT = re.compile(r"(?:%|mi?b|w|°?c)$", re.I)
 _FLAGS = {"enabled": "1", "disabled": "0"}
 
 
 def bare(cell: str) -> str:
     """A reading without its unit; empty if the tool had none to give."""
     cell = cell.strip()
-    return "" if _MISSING.fullmatch(cell) else _FLAGS.get(cell.lower()) or _UNIT.sub("", cell)
+    return "" if _MISSING.fullmatch(cell) else _FLAGS.get(cell.lower()) or _UNIT.sub("", cell).rstrip()
 
 
 def reading(cell: str, what: str) -> float | None:

@@ -1,6 +1,5 @@
 """`nvidia-smi --query-gpu=... --format=csv`"""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -34,7 +33,7 @@ _HOSTS, _NAMES = ("hostname", "host", "node"), ("name", "gpu_name")
 
 
 def _field(heading: str) -> str:
-    return re.sub(r"\s*\[.*", "", heading).lower()
+    return heading.partition("[")[0].rstrip().lower()
 
 
 class _Columns:
