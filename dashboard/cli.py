@@ -1,6 +1,7 @@
 """The `rackcast` command. Django and Celery load only once a command needs them."""
 
 import os
+import re
 from pathlib import Path
 
 import click
@@ -15,14 +16,27 @@ def main() -> None:
     """What would happen on my cluster if...?"""
 
 
-def _choose_data_dir(context: click.Context, option: click.Parameter, folder: Path | None) -> None:
-    if folder:
-        os.environ["RACKCAST_DATA_DIR"] = str(folder)
+def _choose_data_dir(context: click.Context, option: click.Parameter, folder: str | None) -> None:
+    if folder is None:
+        return
+    if not folder.strip():  # As from a shell variable that is not set.
+        raise click.BadParameter("it is empty")
+    os.environ["RACKCAST_DATA_DIR"] = folder
+
+
+def _host(context: click.Context, option: click.Parameter, typed: str) -> str:
+    """To a socket, an empty one would mean every interface."""
+    host = typed.strip().lower().removeprefix("[").removesuffix("]")
+    if not re.fullmatch(
+        r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*(%\w+)?", host
+    ):
+        raise click.BadParameter("give a name or an IP address, such as 0.0.0.0, without http:// or a port")
+    return host
 
 
 data_option = click.option(
     "--data",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=click.Path(file_okay=False),
     callback=_choose_data_dir,
     expose_value=False,
     help="The folder for the database and files.  [default: RACKCAST_DATA_DIR, else your user data folder]",
@@ -31,7 +45,13 @@ data_option = click.option(
 
 @main.command()
 @click.option(
-    "--host", default="127.0.0.1", envvar="RACKCAST_HOST", show_default=True, help="The address to listen on."
+    "--host",
+    default="127.0.0.1",
+    envvar="RACKCAST_HOST",
+    show_envvar=True,
+    show_default=True,
+    callback=_host,
+    help="The address to listen on.",
 )
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port."

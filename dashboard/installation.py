@@ -8,9 +8,11 @@ from pathlib import Path
 
 import platformdirs
 
+from dashboard import environment
+
 
 def data_dir() -> Path:
-    chosen = os.environ.get("RACKCAST_DATA_DIR")
+    chosen = environment.text("RACKCAST_DATA_DIR")
     return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("rackcast", False)
 
 
@@ -19,7 +21,7 @@ def key_file() -> Path:
 
 
 def key_is_given() -> bool:
-    return bool(os.environ.get("RACKCAST_SECRET_KEY"))
+    return bool(environment.text("RACKCAST_SECRET_KEY"))
 
 
 def prepare() -> None:

@@ -18,10 +18,27 @@ from django.views.decorators.http import require_POST
 from dashboard.accounts.models import Project, Shareable
 from dashboard.library.models import NAME_LENGTH, Item
 from dashboard.library.parcels import storable
+from scheduler.model import units
 from scheduler.model.errors import InputError
 
 ROWS_A_PAGE = 50
 UNPROCESSABLE = HTTPStatus.UNPROCESSABLE_ENTITY  # The status of a form that comes back with errors.
+
+
+class WholeField(forms.IntegerField):
+    """A text box, since a browser's own number box drops or misreads what it does not like."""
+
+    widget = forms.TextInput({"inputmode": "numeric", "autocomplete": "off"})
+
+    def to_python(self, value: Any) -> int | None:
+        try:
+            return units.parse_whole(value) if (value or "").strip() else None
+        except InputError as error:
+            raise forms.ValidationError(_sentence(str(error))) from None
+
+
+def _sentence(text: str) -> str:
+    return f"{capfirst(text)}{'.' * (not text.endswith(('.', '?')))}"
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -32,7 +49,7 @@ def posted(request: HttpRequest) -> QueryDict | None:
 def refuse(form: forms.BaseForm, field: str | None, error: InputError) -> None:
     """Put the simulator's objection at a field, where it need not say which it is about."""
     text = str(error).removeprefix(f"{error.field}: ") if field else str(error)
-    form.add_error(field, f"{capfirst(text).removesuffix('.')}.")
+    form.add_error(field, _sentence(text))
 
 
 def refusal(error: InputError) -> HttpResponse:

@@ -1,54 +1,46 @@
 """Django's and Celery's settings. All that differs between installations comes from the environment."""
 
 import hashlib
-import re
+from importlib.metadata import version
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import environ
-from django.core.exceptions import ImproperlyConfigured
 
-from dashboard import addresses, installation
-
-env = environ.Env()
-
-
-def _positive(name: str, default: int) -> int:
-    text = env.str(name, "").strip() or str(default)
-    if not text.isdecimal() or not int(text):
-        raise ImproperlyConfigured(f"{name} is {text!r}; it must be a whole number above 0")
-    return int(text)
-
-
-def _need(module: str, extra: str) -> None:
-    if not find_spec(module):
-        raise ImproperlyConfigured(f"{module} is missing; install Rackcast with its extra [{extra}]")
-
+from dashboard import addresses, environment, installation
+from scheduler.model.limits import settable
 
 DATA_DIR = installation.data_dir()
-PUBLIC_URL: str = env.str("RACKCAST_PUBLIC_URL", "").rstrip("/")
-if PUBLIC_URL and not re.fullmatch(r"https?://[^/?#\s]+", PUBLIC_URL):
-    raise ImproperlyConfigured("RACKCAST_PUBLIC_URL must be like https://rackcast.example.org, with no path")
+PUBLIC_URL = environment.url(
+    "RACKCAST_PUBLIC_URL", r"https?://[\w.:\[\]-]+/*", "https://rackcast.example.org, with no path"
+)
+PUBLIC_URL = PUBLIC_URL.lower().rstrip("/")
 HTTPS = PUBLIC_URL.startswith("https://")
-PROXY: str = env.str("RACKCAST_PROXY", "") or ("127.0.0.1" if HTTPS else "")
-STORAGE_URL: str = env.str("RACKCAST_STORAGE_URL", "")
-REDIS_URL: str = env.str("RACKCAST_REDIS_URL", "")
-MAX_UPLOAD_MB = _positive("RACKCAST_MAX_UPLOAD_MB", 250)
-MAX_RUN_SECONDS = _positive("RACKCAST_MAX_RUN_SECONDS", 3600)
-MAX_RUN_MEMORY_MB = _positive("RACKCAST_MAX_RUN_MEMORY_MB", 4096)
-MAX_SWEEP_RUNS = _positive("RACKCAST_MAX_SWEEP_RUNS", 500)
-MAX_USER_RUNS = _positive("RACKCAST_MAX_USER_RUNS", 2000)
-MAX_USER_STORAGE_MB = _positive("RACKCAST_MAX_USER_STORAGE_MB", 51_200)
-BIN_DAYS = _positive("RACKCAST_BIN_DAYS", 30)
-OPEN_SIGN_UP = env.bool("RACKCAST_OPEN_SIGN_UP", False)
-CONCURRENCY = _positive("RACKCAST_CONCURRENCY", 2)
-DEBUG = env.bool("RACKCAST_DEBUG", False)
+PROXY = environment.proxy("RACKCAST_PROXY") or ("127.0.0.1" if HTTPS else "")
+_database_url = environment.url(
+    "RACKCAST_DATABASE_URL",
+    r"postgres(ql)?://\S*/\S+",
+    "postgres://user:password@host/name, with any / ? # or % in the password written as %2F, %3F, %23 or %25",
+    extra=("psycopg", "postgresql"),
+)
+STORAGE_URL = environment.url(
+    "RACKCAST_STORAGE_URL", r"s3://[\w.-]+(/[\w./-]*)?", "s3://bucket/prefix", extra=("storages", "s3")
+)
+REDIS_URL = environment.url("RACKCAST_REDIS_URL", r"rediss?://[^/\s]+(/\d*)?(\?\S*)?", "redis://host:6379/0")
+MAX_UPLOAD_MB = settable("RACKCAST_MAX_UPLOAD_MB", 250)
+MAX_RUN_SECONDS = settable("RACKCAST_MAX_RUN_SECONDS", 3600)
+MAX_RUN_MEMORY_MB = settable("RACKCAST_MAX_RUN_MEMORY_MB", 4096)
+MAX_SWEEP_RUNS = settable("RACKCAST_MAX_SWEEP_RUNS", 500)
+MAX_USER_RUNS = settable("RACKCAST_MAX_USER_RUNS", 2000)
+MAX_USER_STORAGE_MB = settable("RACKCAST_MAX_USER_STORAGE_MB", 51_200)
+BIN_DAYS = settable("RACKCAST_BIN_DAYS", 30, most=36_500)
+CONCURRENCY = settable("RACKCAST_CONCURRENCY", 2, most=1024)
+OPEN_SIGN_UP = environment.flag("RACKCAST_OPEN_SIGN_UP")
 
 _key_file = installation.key_file()
-SECRET_KEY = env.str("RACKCAST_SECRET_KEY", "") or (_key_file.read_text() if _key_file.exists() else "")
-ALLOWED_HOSTS = addresses.allowed_hosts(env.str("RACKCAST_HOST", "127.0.0.1"), PUBLIC_URL)
+SECRET_KEY = environment.key("RACKCAST_SECRET_KEY") or (_key_file.read_text() if _key_file.exists() else "")
+ALLOWED_HOSTS = addresses.allowed_hosts(environment.text("RACKCAST_HOST") or "127.0.0.1", PUBLIC_URL)
 
 INSTALLED_APPS = [
     "dashboard.accounts",
@@ -89,11 +81,8 @@ ROOT_URLCONF = "dashboard.urls"
 DATABASES: dict[str, Any] = {
     "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "rackcast.sqlite3"}
 }
-if _database_url := env.str("RACKCAST_DATABASE_URL", ""):
-    if not _database_url.startswith(("postgres://", "postgresql://")):
-        raise ImproperlyConfigured("RACKCAST_DATABASE_URL must be like postgres://user:password@host/name")
-    _need("psycopg", "postgresql")
-    DATABASES["default"] = env.db_url_config(_database_url)
+if _database_url:
+    DATABASES["default"] = environ.Env.db_url_config(_database_url)
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 else:
     # A transaction that takes the write lock at once waits its turn; one that upgrades later fails.
@@ -111,10 +100,11 @@ STORAGES: dict[str, Any] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if STORAGE_URL:
-    if not (_bucket := re.fullmatch(r"s3://(?P<bucket_name>[\w.-]+)/?(?P<location>[\w./-]*)", STORAGE_URL)):
-        raise ImproperlyConfigured("RACKCAST_STORAGE_URL must be like s3://bucket or s3://bucket/prefix")
-    _need("storages", "s3")
-    STORAGES["default"] = {"BACKEND": "dashboard.operations.bucket.Bucket", "OPTIONS": _bucket.groupdict()}
+    _bucket, _, _prefix = STORAGE_URL.removeprefix("s3://").partition("/")
+    STORAGES["default"] = {
+        "BACKEND": "dashboard.operations.bucket.Bucket",
+        "OPTIONS": {"bucket_name": _bucket, "location": _prefix.strip("/")},
+    }
 
 _patience = {"socket_connect_timeout": 3, "socket_timeout": 5}
 CACHES: dict[str, Any] = {
@@ -150,11 +140,14 @@ TEMPLATES = [
         },
     }
 ]
-STATIC_URL = "/static/"
+# The address changes with the files, so browsers keep them without asking, and never meet old scripts.
+_static = [path.read_bytes() for path in sorted((_assets / "static").rglob("*.*"))]
+_static += [version(name).encode() for name in ("plotly", "django-ace", "django-htmx", "django-ninja")]
+STATIC_URL = f"/static/{hashlib.sha256(b''.join(_static)).hexdigest()[:10]}/"
 STATICFILES_DIRS = [_assets / "static", ("plotly", str(files("plotly") / "package_data"))]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = True  # Finds each file when asked, and does not list thousands at start-up.
-WHITENOISE_MAX_AGE = 0  # Browsers ask whether a file changed, so an upgrade never meets old scripts.
+WHITENOISE_MAX_AGE = 365 * 86_400
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]

@@ -82,9 +82,9 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     return _page(request)
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def create(request: HttpRequest) -> HttpResponse:
-    if not (form := NewProject(request.POST)).is_valid():
+    if not (form := NewProject(pages.posted(request))).is_valid():
         return _page(request, another=form)
     return redirect(gate.found_project(gate.user(request), form.cleaned_data["name"]).project)
 
@@ -130,9 +130,9 @@ def set_role(request: HttpRequest, key: str) -> HttpResponse:
     return redirect(me.project)
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def invite(request: HttpRequest, key: str) -> HttpResponse:
-    me, form = gate.enter(request, key, Role.OWNER), Invite(request.POST)
+    me, form = gate.enter(request, key, Role.OWNER), Invite(pages.posted(request))
     if not form.is_valid():
         return _page(request, invite=form)
     secret, address = secrets.token_urlsafe(24), pages.address(request)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field
 
-Row = TypeVar("Row")
+Listed = TypeVar("Listed")
 ID = "[0-9a-f]{12}"
 Id = Annotated[str, Field(pattern=f"^{ID}$")]
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=200)]
@@ -26,9 +26,15 @@ class Problem(BaseModel):
     line: int | None = None
 
 
-class Page(BaseModel, Generic[Row]):
+class Page(BaseModel, Generic[Listed]):
     count: int = Field(description="Of all pages together.")
-    results: list[Row]
+    results: list[Listed]
+
+
+class Row(BaseModel):
+    """A row of a table, by column."""
+
+    model_config = ConfigDict(extra="allow")
 
 
 class InProject(Schema):

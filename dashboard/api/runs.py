@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from dashboard.accounts import gate, trash
 from dashboard.api import items
-from dashboard.api.common import FILE, Body, Id, InProject, Page, Paging, Word, answers
+from dashboard.api.common import FILE, Body, Id, InProject, Page, Paging, Row, Word, answers
 from dashboard.charts import downloads
 from dashboard.library.models import RUN_INPUTS
 from dashboard.runs import drafts, lifecycle, models, setting_specs
@@ -159,7 +159,7 @@ def get_summary(request: HttpRequest, id: Id) -> HttpResponse:
     return HttpResponse(export.summary_json(_result(request, id)), content_type="application/json")
 
 
-@router.get("/{id}/jobs", response=answers(200, Page[dict[str, Any]], 409), operation_id="list_jobs")
+@router.get("/{id}/jobs", response=answers(200, Page[Row], 409), operation_id="list_jobs")
 def list_jobs(request: HttpRequest, id: Id, paging: Query[Paging]) -> Any:
     """The rows of jobs.csv. Unknown is null."""
     jobs = _result(request, id).jobs

@@ -8,7 +8,7 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from dashboard.accounts import gate, trash
-from dashboard.api.common import Id, InProject, Page, Paging, Word, answers
+from dashboard.api.common import Id, InProject, Page, Paging, Row, Word, answers
 from dashboard.api.runs import NewRun, Value, as_typed, declared
 from dashboard.studies import sweeps
 from dashboard.studies.models import Kind, Study
@@ -95,7 +95,7 @@ def cancel_sweep(request: HttpRequest, id: Id) -> Any:
     return get_sweep(request, id)
 
 
-@router.get("/{id}/options", response=answers(200, Page[dict[str, Any]]), operation_id="list_options")
+@router.get("/{id}/options", response=answers(200, Page[Row]), operation_id="list_options")
 def list_options(request: HttpRequest, id: Id, paging: Query[Paging]) -> Any:
     """A row for each combination: its values, its figures averaged over seeds, and its `run_ids`."""
     outcome = Outcome(_sweep(gate.viewable_study(request, id)))

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -40,6 +40,12 @@ def folders(apps: Apps) -> set[str]:
         *(f"runs/{pk}/{attempt}" for pk, attempt in results),
         *(f"uploads/{pk}" for pk in uploads),
     }
+
+
+def is_one(path: Path) -> bool:
+    with suppress(BadZipFile, OSError), ZipFile(path) as archive:
+        return {MANIFEST, ROWS} <= set(archive.namelist())
+    return False
 
 
 def write(path: Path) -> Written:
@@ -129,7 +135,7 @@ def restore(path: Path) -> str:
                 rows.load(schema.models_at(migrations), lines)
     except InputError:
         raise
-    except (BadZipFile, KeyError, ValueError, zlib.error, SuspiciousFileOperation) as error:
+    except (BadZipFile, KeyError, TypeError, ValueError, zlib.error, SuspiciousFileOperation) as error:
         raise InputError(f"it is damaged, or not a Rackcast backup ({error})") from None
     schema.upgrade()
     return str(manifest["made_at"])

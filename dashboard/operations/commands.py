@@ -23,9 +23,13 @@ def _explained(failure: str) -> Iterator[None]:
 
 
 def back_up(path: Path) -> None:
+    failure = f"{path} was not written"
+    with _explained(failure):
+        if path.exists() and not (path.is_file() and (not path.stat().st_size or backup.is_one(path))):
+            raise InputError("something other than a Rackcast backup has that name")
     startup.set_up()
     startup.need_database()
-    with _explained(f"{path} was not written"):
+    with _explained(failure):
         written = backup.write(path)
     size = f"{path.stat().st_size / 2**20:,.1f} MB"
     click.echo(f"Wrote {path} ({size}): the database and {written.folders:,} versions and results.")

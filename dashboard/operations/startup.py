@@ -7,17 +7,19 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection
 
-from dashboard import installation, records
+from dashboard import environment, installation, records
 from dashboard.operations import schema
 
 
 def set_up() -> None:
     """Start Django, and refuse to go on with a database or a storage that would fail at the first run."""
+    for warning in environment.misspelt():
+        click.echo(f"Warning: {warning}", err=True)
     try:
         installation.prepare()
         django.setup()
         connection.ensure_connection()
-    except OSError as error:
+    except (OSError, RuntimeError) as error:  # The second is for the home of a ~user who has none.
         raise click.ClickException(f"Cannot use the data folder: {error}. Choose another --data.") from None
     except (ImproperlyConfigured, DatabaseError, ValueError) as error:
         raise click.ClickException(f"Cannot start: {error}. Check the RACKCAST_ variables.") from None

@@ -43,7 +43,7 @@ class RunForm(forms.Form):
 
     workload = forms.ChoiceField()
     site = forms.ChoiceField()
-    nodes = forms.IntegerField(label="Number of nodes", min_value=1, max_value=MAX_NODES, required=False)
+    nodes = pages.WholeField(label="Number of nodes", min_value=1, max_value=MAX_NODES, required=False)
     tariff = forms.ChoiceField(required=False, help_text="Prices and carbon intensity over time.")
     policy = forms.ChoiceField(required=False)
     name = forms.CharField(max_length=NAME_LENGTH, required=False)

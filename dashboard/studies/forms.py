@@ -117,7 +117,7 @@ class SweepForm(StudyForm):
 
 class SizingForm(StudyForm):
     target = _text("95% of jobs start within", "30m", required=True)
-    most = forms.IntegerField(
+    most = pages.WholeField(
         label="Search up to",
         min_value=1,
         max_value=MAX_NODES,
@@ -125,11 +125,14 @@ class SizingForm(StudyForm):
         help_text=f"Left empty, {sweeps.SEARCH_UP_TO} times the present size.",
     )
 
+    def clean_target(self) -> float | None:
+        try:
+            return units.parse_duration(self.cleaned_data["target"])
+        except InputError as error:
+            self.refuse(error, "target")
+            return None
+
     def start(self) -> Study:
         typed = self.cleaned_data
         self.places = {"p95_wait_s": "target", "most": "most"}
-        try:
-            target_s = units.parse_duration(typed["target"])
-        except InputError as error:
-            raise InputError(error.cause, field="p95_wait_s") from None
-        return sweeps.size(self.base, typed["unit"] or "nodes", target_s, typed["most"], typed["name"])
+        return sweeps.size(self.base, typed["unit"] or "nodes", typed["target"], typed["most"], typed["name"])

@@ -23,7 +23,7 @@ from scheduler import variation
 from scheduler.analysis import sizing
 from scheduler.model import units
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_NODES, MAX_SECONDS, within
+from scheduler.model.limits import MAX_SECONDS
 from scheduler.policies import presets
 
 SEARCH_UP_TO = 8  # Times the present size, unless the question says otherwise.
@@ -105,9 +105,9 @@ def size(
     base: Run, unit: variation.Unit, p95_wait_s: float, most: int | None = None, name: str = ""
 ) -> Study:
     """Search for the fewest nodes or GPUs, up to `most`, at which 95% of jobs start within that time."""
-    within("p95_wait_s", p95_wait_s, 0, MAX_SECONDS)
+    if p95_wait_s > MAX_SECONDS:
+        raise InputError(f"the target may be at most {units.duration(MAX_SECONDS)}", field="p95_wait_s")
     quotas.check(base.owner, runs=1)
-    within("most", most, 1, MAX_NODES)
     site, axis = drafts.original_site(base), f"resize_{unit}"
     present = getattr(site, unit)
     sizes = variation.Sizes(site, unit, most or SEARCH_UP_TO * present)

@@ -2,15 +2,22 @@
 
 import os
 
+from scheduler.model import units
 from scheduler.model.errors import InputError
 
 
 def settable(name: str, default: int, most: int = 10**9) -> int:
     """A limit that the environment may change. It is read once, as the program starts."""
     text = os.environ.get(name, "").strip() or str(default)
-    if not (text.isdecimal() and 0 < int(text) <= most):
-        raise SystemExit(f"{name} is {text!r}; it must be a whole number from 1 to {most:,}")
-    return int(text)
+    with_unit = {"MB": units.parse_megabytes, "SECONDS": units.parse_duration}.get(name.rpartition("_")[2])
+    read = with_unit if with_unit and (text[-1].isalpha() or ":" in text) else units.parse_whole
+    try:
+        value = round(read(text, name))
+    except InputError as error:
+        raise SystemExit(str(error)) from None
+    if not 0 < value <= most:
+        raise SystemExit(f"{name} is {units.quoted(text)}; it must be from 1 to {most:,}")
+    return value
 
 
 MAX_SECONDS = 1e10

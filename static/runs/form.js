@@ -1,17 +1,24 @@
 // A new workload, site or policy gives other settings, so the server draws the form again.
 
 const form = document.getElementById("run-form");
+const CHOICES = ["workload", "site", "policy"];
 let unfolded = [];
 
+// A choice made before this script came, or put back by the browser's Back button, sent us no event.
+addEventListener("pageshow", () => {
+  const moved = (menu) => menu.value !== (menu.querySelector("[selected]") ?? menu.options[0]).value;
+  if (form && CHOICES.some((name) => moved(form.elements[name]))) htmx.trigger(form, "chosen");
+});
+
 form?.addEventListener("change", ({ target }) => {
-  if (["workload", "site", "policy"].includes(target.name)) htmx.trigger(form, "chosen");
+  if (CHOICES.includes(target.name)) htmx.trigger(form, "chosen");
   const setting = target.closest(".setting");
   setting?.classList.toggle("changed", target.value !== setting.querySelector("[type=hidden]").value);
 });
 form?.addEventListener("htmx:beforeSwap", (event) => {
   // The answer would undo what was typed while it was on its way, so ask again.
   const sent = event.detail.requestConfig.formData;
-  if ([...new FormData(form)].some(([name, value]) => sent.get(name) !== value)) {
+  if ([...new FormData(form)].some(([name, value]) => name !== "name" && sent.get(name) !== value)) {
     event.detail.shouldSwap = false;
     setTimeout(() => htmx.trigger(form, "chosen"));
   }

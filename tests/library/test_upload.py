@@ -93,6 +93,5 @@ def test_markup_in_a_name_stays_text(web):
         assert not page.select("em")
 
 
-def test_a_nul_in_a_heading_reaches_no_database(web):
-    upload(web, {"a.csv": "job_id,submit_s,run_s,co\0lour\n1,0,5,x\n"})
-    assert "co\ufffdlour" in " ".join(Item.objects.get().latest.facts["notes"])
+def test_a_nul_in_a_name_reaches_no_database(web):
+    assert stored(web, "site.json", SITE.replace("Lab", r"L\u0000b")).name == "L\ufffdb"

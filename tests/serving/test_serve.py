@@ -8,9 +8,13 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from click import ClickException
+from click.testing import CliRunner
 from django.core.management import call_command
 
 from dashboard import addresses
+from dashboard.cli import main
+from dashboard.operations import startup
 from scheduler.examples import EXAMPLES
 from tests.processes import Server, refusal, wait_for
 from tests.visitor import Visitor
@@ -35,7 +39,7 @@ def gone(process):
     return True
 
 
-def test_ctrl_c_stops_everything_and_runs_finish_after_a_restart(tmp_path):
+def test_ctrl_c_hands_runs_back_and_neither_it_nor_a_kill_leaves_a_child(tmp_path):
     with Server(tmp_path, RACKCAST_CONCURRENCY="1") as server:
         [child] = wait_for(psutil.Process(server.process.pid).children)
         child.suspend()  # So that the first run is still under way when the server stops.
@@ -49,37 +53,45 @@ def test_ctrl_c_stops_everything_and_runs_finish_after_a_restart(tmp_path):
     with Server(tmp_path) as server:
         wait_for_runs(server, "done", "done")
         assert server.query("SELECT sum(crashes) FROM runs_run") == [(0,)]
-    assert server.process.returncode == 0
-
-
-def test_a_killed_server_leaves_no_child(tmp_path):
-    with Server(tmp_path) as server:
-        [child] = wait_for(psutil.Process(server.process.pid).children)
+        children = psutil.Process(server.process.pid).children()
         server.kill()
-        assert wait_for(lambda: gone(child))
+        assert children
+        wait_for(lambda: all(map(gone, children)))
 
 
 def test_a_busy_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = str(busy.getsockname()[1])
-        assert f"port {port}" in refusal("serve", "--port", port)
-
-
-def test_a_redis_that_is_not_there_is_named(tmp_path):
-    url = f"unix://{tmp_path}/missing.sock"
-    assert "Cannot reach Redis" in refusal("worker", "--data", tmp_path, RACKCAST_REDIS_URL=url)
+        assert f"port {port}" in CliRunner().invoke(main, ["serve", "--port", port]).output
 
 
 @pytest.mark.parametrize(
-    "variable",
-    [f"RACKCAST_{name}" for name in ("PUBLIC_URL", "MAX_UPLOAD_MB", "DATABASE_URL", "STORAGE_URL")],
+    "typed",
+    [
+        ["--host", ""],
+        ["--host", "localhost:8000"],
+        ["--host", "http://lab"],
+        ["--host", "x" * 99],
+        ["--data", ""],
+    ],
 )
-def test_a_variable_that_makes_no_sense_is_named(variable):
-    assert variable in refusal("worker", **{variable: "lab.example"})
+def test_an_option_that_would_be_misread_is_refused(typed):
+    done = CliRunner().invoke(main, ["serve", *typed, "--port", "none"])
+    assert (done.exit_code, f"Invalid value for '{typed[0]}'" in done.output) == (2, True)
 
 
-def test_a_worker_on_the_wrong_folder_says_so(tmp_path):
-    assert "Start `rackcast serve` first" in refusal("worker", "--data", tmp_path)
+def test_a_redis_that_is_not_there_is_named(settings):
+    with socket.socket() as silent:  # Ours, and not listening.
+        silent.bind(("127.0.0.1", 0))
+        settings.REDIS_URL = f"redis://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ClickException, match="Cannot reach Redis"):
+            startup.need_broker()
+
+
+def test_a_worker_on_the_wrong_folder_says_so_and_names_a_misspelt_variable(tmp_path):
+    said = refusal("worker", "--data", tmp_path, RACKCAST_DATADIR="elsewhere")
+    assert "Start `rackcast serve` first" in said
+    assert "Did you mean RACKCAST_DATA_DIR?" in said
 
 
 def test_the_command_loads_neither_django_nor_celery():

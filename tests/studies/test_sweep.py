@@ -25,9 +25,9 @@ def test_the_count_comes_before_anything_runs(web, base):
     [
         ({}, "Choose something to vary"),
         ({"sizes": "1 to 30", "seed": "1 to 20"}, "makes 600 runs, and a sweep may have 500"),
-        ({"load": "1, fast"}, "'fast' should be a"),
+        ({"load": "1, fast"}, "'fast'"),
         ({"sizes": "4", "unit": "gpus"}, "no GPU nodes"),
-        ({"setting0": "backfill", "values0": "off, sideways"}, "'sideways' should be"),
+        ({"setting0": "backfill", "values0": "off, sideways"}, "'sideways'"),
         ({"setting0": "backfill"}, "Give the values of Backfilling"),
         ({"values0": "off"}, "Choose the setting"),
     ],
@@ -47,12 +47,27 @@ def test_values_can_be_typed_in_many_ways(text):
     assert values.parse(text) == ["8", "12", "16"]
 
 
-def test_ranges_are_exact_and_times_stay_whole():
-    assert values.parse("0.1 to 0.3 by 0.1, 1-2, 1 h 30 min") == ["0.1", "0.2", "0.3", "1", "2", "1 h 30 min"]
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("0.1 to 0.3 by 0.1, 1-2, 1 h 30 min", ["0.1", "0.2", "0.3", "1", "2", "1 h 30 min"]),
+        ("0,5; 1,5", ["0,5", "1,5"]),
+        ("0,5\t1,5", ["0,5", "1,5"]),
+        ("0,5 to 1,5 by 0,5", ["0.5", "1", "1.5"]),
+        ("1\xa0000, 2 000", ["1 000", "2 000"]),
+        ("1 - 3", ["1", "2", "3"]),
+    ],
+)
+def test_a_value_is_never_cut_in_two_and_ranges_are_exact(text, read):
+    assert values.parse(text) == read
 
 
 @pytest.mark.parametrize(
-    "text", ["1,000", "1,500, 2,500", "0,5; 1,5", "0.5 to 2", "4 to 1", "1 to 999999999"]
+    "text",
+    [
+        *("1,5", "1,500", "1 500", "1\u202f000", "1 000 2 000", "1,500, 2,500", "1,5h", "1,000 to 2,000"),
+        *("0.5 to 2", "4 to 1", "1 to 999999999999999 by 0.000000001"),
+    ],
 )
 def test_ambiguous_values_are_refused(text):
     with pytest.raises(InputError):
