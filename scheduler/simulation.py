@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-
 from scheduler.analysis.evaluate import evaluate
 from scheduler.energy.defaults import fill
 from scheduler.engine import loop
@@ -20,6 +18,7 @@ from scheduler.model.scenario import Scenario
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
+from scheduler.model.typed import validated
 from scheduler.model.workload import Workload
 from scheduler.policies import assembly, caveats, presets
 from scheduler.policies.presets import Preset
@@ -75,7 +74,7 @@ def prepare(
     scenario = Scenario(with_overheads(workload, chosen), site, chosen, tariff, assumed)
     built_in = _preset(workload, site, policy).policy is None
     if built_in:
-        assembly.clusters(scenario)
+        assembly.check(scenario)
     notes += varied + caveats.caveats(scenario, built_in)
     return Scenario(scenario.workload, site, chosen, tariff, assumed, tuple(notes))
 
@@ -101,14 +100,14 @@ def resolve(
         if key in own or name in own:
             options[key if key in own else name] = value
         elif name in Settings.model_fields and name not in ("policy", "options"):
-            values[name] = _typed(name, value)
+            values[name] = value
         else:
             close = get_close_matches(name, [*own, *Settings.model_fields], n=1)
             hint = f"; did you mean {close[0]}?" if close else ""
             raise InputError(f"there is no setting {key!r}{hint}", field=key)
     if preset.options:
-        options = _validated(preset.options, options).model_dump(mode="json")
-    settings: Settings = _validated(Settings, values | {"policy": preset.name, "options": options})
+        options = validated(preset.options, options).model_dump(mode="json")
+    settings = validated(Settings, values | {"policy": preset.name, "options": options})
     if preset.policy:
         for name in (
             settings.model_dump(exclude_defaults=True).keys() - ENGINE_SETTINGS - {"policy", "options"}
@@ -126,25 +125,3 @@ def _preset(workload: Workload, site: Site | None, policy: str | type[Policy] | 
         return presets.find(str(name))
     named = {presets.find(cluster.policy or "easy").name for cluster in site.clusters} if site else set()
     return presets.find(presets.PER_CLUSTER if len(named) > 1 else named.pop() if named else "easy")
-
-
-def _typed(name: str, value: Any) -> Any:
-    """A value as people type it: in any letter case, and empty or `none` for not set."""
-    if not isinstance(value, str):
-        return value
-    field, value = Settings.model_fields[name], value.strip()
-    if not value or (field.default is None and value.lower() == "none"):
-        return field.default
-    return value if field.annotation is str else value.lower()
-
-
-def _validated(model: type[BaseModel], values: dict[str, Any]) -> Any:
-    try:
-        return model(**values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = str(first["loc"][0]) if first["loc"] else "settings"
-        cause = first["msg"].removeprefix("Value error, ").partition(", unable to")[0]
-        cause = cause.replace("valid integer", "whole number").replace("a valid ", "a ")
-        cause = cause.replace("Input should", f"{first['input']!r} should")
-        raise InputError(f"{name}: {cause}", field=name) from None

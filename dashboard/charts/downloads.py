@@ -19,7 +19,7 @@ def content(run: Run, name: str) -> bytes:
     result = run.result()
     if name == inputs.BUNDLE:
         return inputs.bundled(store.model(run.workload), drafts.original_site(run), result)
-    return export.FILES[name](result)
+    return export.whole(result, name)
 
 
 @require_safe

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -14,8 +15,12 @@ FORMAT_VERSION = 1
 _BATCH = 50_000  # Rows turned into text at once, which bounds memory.
 
 
+def whole(result: Result, name: str) -> bytes:
+    return b"".join(FILES[name](result))
+
+
 def csv(table: pl.DataFrame) -> bytes:
-    return b"".join(csv_chunks(_batches(table)))
+    return b"".join(csv_chunks([table]))
 
 
 def parquet(table: pl.DataFrame) -> bytes:
@@ -24,15 +29,7 @@ def parquet(table: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def jobs_csv(result: Result) -> bytes:
-    return csv(result.jobs)
-
-
-def segments_csv(result: Result) -> bytes:
-    return b"".join(csv_chunks(_segments(result)))
-
-
-def batsim_csv(result: Result) -> bytes:
+def _batsim(result: Result) -> pl.DataFrame:
     """A row for each run of a job, and one for a job that had none. A resource is a core."""
     start, end, submit, state = (pl.col(name) for name in ("start_s", "end_s", "submit_s", "state"))
     cores = result.schedule.holds.drop_nulls("first_core").select(
@@ -57,24 +54,22 @@ def batsim_csv(result: Result) -> bytes:
         .then(pl.lit("REJECTED"))
         .otherwise(pl.lit("COMPLETED_KILLED"))
     )
-    return csv(
-        rows.select(
-            "job_id",
-            workload_name=pl.lit("rackcast"),
-            submission_time=submit,
-            requested_number_of_resources=pl.col("cores").ceil().cast(pl.Int64),
-            requested_time=pl.col("limit_s").fill_null(-1),
-            success=done.cast(pl.Int8),
-            final_state=final,
-            starting_time=start,
-            execution_time=(end - start).round(6),
-            finish_time=end,
-            waiting_time=(start - submit).round(6),
-            turnaround_time=(end - submit).round(6),
-            stretch=pl.when(end > start).then((end - submit) / (end - start)),
-            allocated_resources="nodes",
-            consumed_energy=pl.when(pl.col("job").is_last_distinct()).then("energy_j"),
-        )
+    return rows.select(
+        "job_id",
+        workload_name=pl.lit("rackcast"),
+        submission_time=submit,
+        requested_number_of_resources=pl.col("cores").ceil().cast(pl.Int64),
+        requested_time=pl.col("limit_s").fill_null(-1),
+        success=done.cast(pl.Int8),
+        final_state=final,
+        starting_time=start,
+        execution_time=(end - start).round(6),
+        finish_time=end,
+        waiting_time=(start - submit).round(6),
+        turnaround_time=(end - submit).round(6),
+        stretch=pl.when(end > start).then((end - submit) / (end - start)),
+        allocated_resources="nodes",
+        consumed_energy=pl.when(pl.col("job").is_last_distinct()).then("energy_j"),
     )
 
 
@@ -90,17 +85,18 @@ def summary_json(result: Result) -> bytes:
     return json.dumps(document, indent=2, allow_nan=False).encode() + b"\n"
 
 
-FILES: dict[str, Callable[[Result], bytes]] = {
-    "jobs.csv": jobs_csv,
-    "jobs.parquet": lambda result: parquet(result.jobs),
-    "segments.csv": segments_csv,
-    "segments.parquet": lambda result: parquet(pl.concat(_segments(result))),
-    "power.csv": lambda result: csv(result.power),
-    "power.parquet": lambda result: parquet(result.power),
-    "usage.csv": lambda result: csv(result.usage),
-    "usage.parquet": lambda result: parquet(result.usage),
-    "summary.json": summary_json,
-    "batsim_jobs.csv": batsim_csv,
+# Each gives its file in pieces.
+FILES: dict[str, Callable[[Result], Iterable[bytes]]] = {
+    "jobs.csv": lambda result: csv_chunks([result.jobs]),
+    "jobs.parquet": lambda result: [parquet(result.jobs)],
+    "segments.csv": lambda result: csv_chunks(_segments(result)),
+    "segments.parquet": lambda result: [parquet(pl.concat(_segments(result)))],
+    "power.csv": lambda result: csv_chunks([result.power]),
+    "power.parquet": lambda result: [parquet(result.power)],
+    "usage.csv": lambda result: csv_chunks([result.usage]),
+    "usage.parquet": lambda result: [parquet(result.usage)],
+    "summary.json": lambda result: [summary_json(result)],
+    "batsim_jobs.csv": lambda result: csv_chunks([_batsim(result)]),
 }
 
 
@@ -143,8 +139,8 @@ def _batches(table: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return (table.slice(first, _BATCH) for first in range(0, max(table.height, 1), _BATCH))
 
 
-def csv_chunks(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+def csv_chunks(parts: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     # A spreadsheet runs text that begins like a formula; an apostrophe keeps it text.
     text = pl.col(pl.String).replace("", None).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")
-    for number, rows in enumerate(batches):
+    for number, rows in enumerate(chain.from_iterable(map(_batches, parts))):
         yield rows.with_columns(text).write_csv(include_header=not number, float_scientific=False).encode()

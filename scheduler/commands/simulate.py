@@ -37,7 +37,8 @@ def simulate(out: Path | None, all_files: bool, **options: Any) -> None:
         result = simulation.simulate(**arguments, progress=progress)
     if out:
         for name in export.FILES if all_files else USUAL_FILES:
-            (out / name).write_bytes(export.FILES[name](result))
+            with (out / name).open("wb") as file:
+                file.writelines(export.FILES[name](result))
         if all_files:
             (out / BUNDLE).write_bytes(bundled(arguments["workload"], arguments["site"], result))
     site = result.site

@@ -105,8 +105,7 @@ class Execution:
 
     def _close_killed(self, run: Run, now: float, reason: str) -> None:
         self._ledger.close(run.segment, now, "killed")
-        self._ledger.states[run.request.index] = "killed"
-        self._ledger.reasons[run.request.index] = reason
+        self._ledger.failures[run.request.index] = "killed", reason, None
 
     def _checkpoint(self, run: Run, now: float) -> float:
         """Keep the work up to the run's last checkpoint, and return how far into the run that is."""

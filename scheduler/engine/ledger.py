@@ -7,7 +7,6 @@ from typing import Final
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from scheduler.engine.cluster import Holding, Unit
 from scheduler.engine.resources import MILLI
@@ -26,10 +25,10 @@ class Ledger:
     """Rows are kept as flat arrays of numbers: a million tuples would take ten times the memory."""
 
     def __init__(self, jobs: int) -> None:
-        self.states = ["done"] * jobs
-        self.reasons: list[str | None] = [None] * jobs
-        self.ready: list[float | None] = [None] * jobs
-        self.dropped: list[float | None] = [None] * jobs
+        self.ready = array("d", [nan]) * jobs
+        self.failures: dict[
+            int, tuple[str, str, float | None]
+        ] = {}  # State, reason, and when it was dropped.
         self.loads = array("d")
         self.node_states: list[tuple[int, float, float, str, str | None]] = []
         self.records: list[tuple[float, int, str]] = []
@@ -78,39 +77,55 @@ class Ledger:
             self._destinations.fromlist([segment, *span, nan, nan])
 
     def schedule(self, inventory: Inventory) -> Schedule:
-        low, high = np.frombuffer(self._edges, np.int64).reshape(-1, 2).T
-        counts = np.frombuffer(self._edge_counts, np.int64) // 2
-        edges = inventory.core_edges * MILLI
-        held = [
-            np.repeat(np.arange(len(counts)), counts),
-            np.searchsorted(edges, low, "right") - 1,
-            np.searchsorted(edges, high, "left"),
-            low / MILLI,
-            high / MILLI,
-        ]
-        holds = np.concatenate([np.column_stack(held).ravel(), np.frombuffer(self._destinations)])
+        """Empties the ledger as it goes, so that no table is held twice."""
+        holds = pl.concat([self._holds(inventory), _drain(self._destinations, tables.HOLDS)])
         return Schedule(
-            outcomes=pl.DataFrame(
-                [self.states, self.reasons, self.ready, self.dropped], tables.OUTCOMES, orient="col"
-            ),
-            segments=_table(np.frombuffer(self._segments), tables.SEGMENTS),
-            holds=_table(holds, tables.HOLDS).sort("segment", "first_node", "first_core"),
-            placements=_table(np.frombuffer(self._placements), tables.PLACEMENTS),
-            waits=_table(np.frombuffer(self._waits), tables.WAITS),
+            outcomes=self._outcomes(),
+            segments=_drain(self._segments, tables.SEGMENTS),
+            holds=holds.sort("segment", "first_node", "first_core"),
+            placements=_drain(self._placements, tables.PLACEMENTS),
+            waits=_drain(self._waits, tables.WAITS),
             records=pl.DataFrame(self.records, tables.RECORDS, orient="row"),
             units=pl.DataFrame(self._units, tables.UNITS, orient="row"),
-            loads=_table(np.frombuffer(self.loads), tables.LOADS).sort("segment", maintain_order=True),
+            loads=_drain(self.loads, tables.LOADS).sort("segment", maintain_order=True),
             node_states=pl.DataFrame(self.node_states, tables.NODE_STATES, orient="row").sort(
                 "node", maintain_order=True
             ),
         )
 
+    def _holds(self, inventory: Inventory) -> pl.DataFrame:
+        low, high = np.array(self._edges, np.int64).reshape(-1, 2).T
+        counts = np.array(self._edge_counts, np.int64) // 2
+        del self._edges[:]
+        edges = inventory.core_edges * MILLI
+        columns = [
+            np.repeat(np.arange(len(counts), dtype=np.int32), counts),
+            np.searchsorted(edges, low, "right").astype(np.int32) - 1,
+            np.searchsorted(edges, high, "left").astype(np.int32),
+            low / MILLI,
+            high / MILLI,
+        ]
+        return pl.DataFrame(columns, tables.HOLDS, orient="col")
 
-def _table(numbers: NDArray[np.float64], schema: pl.Schema) -> pl.DataFrame:
+    def _outcomes(self) -> pl.DataFrame:
+        schema = {"job": tables.Index, **tables.OUTCOMES}
+        del schema["ready_s"]
+        failures = pl.DataFrame([(job, *fate) for job, fate in self.failures.items()], schema, orient="row")
+        return (
+            pl.DataFrame({"ready_s": np.frombuffer(self.ready)}, nan_to_null=True)
+            .with_columns(job=pl.row_index().cast(tables.Index))
+            .join(failures, on="job", how="left", maintain_order="left")
+            .with_columns(pl.col("state").fill_null("done"))
+            .select(tables.OUTCOMES.names())
+        )
+
+
+def _drain(numbers: "array[float]", schema: pl.Schema) -> pl.DataFrame:
     columns = []
-    for (name, dtype), values in zip(schema.items(), numbers.reshape(-1, len(schema)).T, strict=True):
-        column = pl.Series(name, np.ascontiguousarray(values), nan_to_null=True)
+    for at, (name, dtype) in enumerate(schema.items()):
+        column = pl.Series(name, np.frombuffer(numbers)[at :: len(schema)].copy(), nan_to_null=True)
         if isinstance(dtype, pl.Enum):
             column = dtype.categories.cast(dtype).gather(column.cast(pl.UInt32)).alias(name)
         columns.append(column.cast(dtype))
+    del numbers[:]
     return pl.DataFrame(columns)

@@ -1,6 +1,10 @@
 """The event loop: at each instant ends happen, then arrivals, then the policy is called once."""
 
+from array import array
+from collections.abc import Iterator
 from heapq import heappop
+
+import numpy as np
 
 from scheduler.engine.clock import NEVER, snap
 from scheduler.engine.cluster import ClusterState
@@ -14,6 +18,7 @@ from scheduler.engine.roster import Roster
 from scheduler.engine.switching import Switching
 from scheduler.model.errors import PlanError
 from scheduler.model.schedule import Schedule
+from scheduler.model.workload import Job
 
 
 def run(cluster: ClusterState, decide: Decide) -> Schedule:
@@ -22,14 +27,13 @@ def run(cluster: ClusterState, decide: Decide) -> Schedule:
     execution, switching = Execution(cluster, ledger), Switching(cluster, ledger)
     roster = Roster(cluster, ledger)
     referee = Referee(cluster, ledger, roster, execution, switching)
-    times = [snap(job.submit_s) for job in jobs]
-    order = sorted(range(len(jobs)), key=times.__getitem__)
-    times = [*sorted(times), NEVER]
+    arrivals = _arrivals(jobs)
+    arrival, index = next(arrivals)
     timers, switches = referee.timers, switching.due
-    arrived, now = 0, 0.0
+    now = 0.0
     while pulse.over < pulse.jobs:
         ending = execution.next_time()
-        now = min(min(ending, times[arrived]), roster.next_time(now))
+        now = min(min(ending, arrival), roster.next_time(now))
         if timers:
             now = min(now, timers[0])
         if switches:
@@ -50,12 +54,22 @@ def run(cluster: ClusterState, decide: Decide) -> Schedule:
             heappop(timers)
             events.timer = True
         roster.release(events)
-        while times[arrived] <= now:
-            roster.submit(Request(order[arrived], jobs[order[arrived]], cluster.layout), events)
-            arrived += 1
+        while arrival <= now:
+            roster.submit(Request(index, jobs[index], cluster.layout), events)
+            arrival, index = next(arrivals)
             pulse.beat()
         for action in decide(events, roster.queue, cluster) or ():
             referee.carry_out(action, now)
         referee.check_promises(now)
         pulse.beat()
     return ledger.schedule(cluster.scenario.inventory)
+
+
+def _arrivals(jobs: tuple[Job, ...]) -> Iterator[tuple[float, int]]:
+    """Each job's time and row, ties in file order; and then never."""
+    times = array("d")
+    for job in jobs:
+        times.append(snap(job.submit_s))
+    for index in np.argsort(times, kind="stable").data:
+        yield times[index], index
+    yield NEVER, -1

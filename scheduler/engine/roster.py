@@ -112,14 +112,12 @@ class Roster:
         self.queue.jobs.add(job)
 
     def _drop(self, job: Request, state: str, reason: str, now: float) -> None:
-        self._ledger.states[job.index] = state
-        self._ledger.reasons[job.index] = reason
-        self._ledger.dropped[job.index] = now
+        self._ledger.failures[job.index] = state, reason, now
         self._finish(job)
 
     def _finish(self, job: Request) -> None:
         job.status = "over"
         self._cluster.pulse.over += 1
         if self._dependencies.exist:
-            done = self._ledger.states[job.index] == "done"
+            done = job.index not in self._ledger.failures
             self._dependencies.reach(job, "ended", "done" if done else "failed")

@@ -2,12 +2,12 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from scheduler.model.errors import InputError
 from scheduler.model.inventory import Inventory
-from scheduler.model.units import parse_duration
+from scheduler.model.units import parse_duration, parse_number
 
 CREDENTIALS = ("user", "group", "account", "queue", "qos")
 NODE_FIGURES = ("cores", "memory", "gpus", "speed", "free_cores", "free_gpus")
@@ -19,25 +19,37 @@ COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     ">": operator.gt,
     "<": operator.lt,
 }
-_NUMBER = r"[+-]?\d{1,12}(?:\.\d+)?"
+_NUMBER = r"[+-]?(?:\d{1,12}(?:[.,]\d+)?|\.\d+)"
+_SEMICOLON = r"[;\n]"
+_OR_COMMA = r"[;\n]|,(?!\d)"  # Items begin with a name, so a comma before a digit is part of a number.
 _WHO = rf"({'|'.join(CREDENTIALS)})\s*:\s*([^\s=,]+)"
 _DAY = f"(?:{'|'.join(DAYS)})"
 _CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d|24:00"
 
 Credential = tuple[str, str]
+Key = TypeVar("Key", str, Credential)
+Value = TypeVar("Value")
 
 
 def _items(text: str, separators: str, pattern: str, example: str) -> Iterator[re.Match[str]]:
-    for item in filter(None, map(str.strip, re.split(f"[{separators}\n]", text))):
+    for item in filter(None, map(str.strip, re.split(separators, text))):
         if not (match := re.fullmatch(pattern, item, re.IGNORECASE)):
             raise InputError(f"cannot read {item!r}; write it like {example}")
         yield match
 
 
+def _once(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, Value]:
+    found: dict[Key, Value] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise InputError(f"{key if isinstance(key, str) else ':'.join(key)} is given twice")
+    return found
+
+
 def _weights(text: str, names: tuple[str, ...]) -> dict[str, float]:
     example = f"{names[0]}=10, where the name is one of {', '.join(names)}"
-    items = _items(text, ",;", rf"({'|'.join(names)})\s*=\s*({_NUMBER})", example)
-    return {item[1].lower(): float(item[2]) for item in items}
+    items = _items(text, _OR_COMMA, rf"({'|'.join(names)})\s*=\s*({_NUMBER})", example)
+    return _once((item[1].lower(), parse_number(item[2])) for item in items)
 
 
 def credential_weights(text: str) -> dict[str, float]:
@@ -49,8 +61,8 @@ def node_weights(text: str) -> dict[str, float]:
 
 
 def priorities(text: str) -> dict[Credential, float]:
-    items = _items(text, ",;", rf"{_WHO}\s*=\s*({_NUMBER})", "qos:high=1000")
-    return {(item[1].lower(), item[2]): float(item[3]) for item in items}
+    items = _items(text, _OR_COMMA, rf"{_WHO}\s*=\s*({_NUMBER})", "qos:high=1000")
+    return _once(((item[1].lower(), item[2]), parse_number(item[3])) for item in items)
 
 
 class Target(NamedTuple):
@@ -59,9 +71,9 @@ class Target(NamedTuple):
 
 
 def targets(text: str) -> dict[Credential, Target]:
-    pattern = rf"{_WHO}\s*=\s*(100|\d\d?(?:\.\d+)?)\s*%?\s*([+-]?)"
-    items = _items(text, ",;", pattern, "account:physics=30, in percent")
-    return {(item[1].lower(), item[2]): Target(float(item[3]), item[4]) for item in items}
+    pattern = rf"{_WHO}\s*=\s*(100|\d\d?(?:[.,]\d+)?)\s*%?\s*([+-]?)"
+    items = _items(text, _OR_COMMA, pattern, "account:physics=30, in percent")
+    return _once(((item[1].lower(), item[2]), Target(parse_number(item[3]), item[4])) for item in items)
 
 
 def nodes(inventory: Inventory, text: str, field: str) -> list[tuple[int, int]]:
@@ -92,7 +104,9 @@ def standing(text: str) -> list[Standing]:
         rf"(\S+)\s+({_CLOCK})\s*-\s*({_CLOCK})((?:[\s,]+{_DAY}(?:-{_DAY})?)*)(?:\s+for((?:[\s,]+{_WHO})+))?"
     )
     rules = []
-    for item in _items(text, ";", pattern, "rack_0 08:00-18:00 mon-fri for queue:debug"):
+    for item in _items(
+        text.replace("–", "-"), _SEMICOLON, pattern, "rack_0 08:00-18:00 mon-fri for queue:debug"
+    ):
         start, end = parse_duration(item[2]), parse_duration(item[3])
         days: set[int] = set()
         for first, last in re.findall(rf"({_DAY})(?:-({_DAY}))?", item[4].lower()):
@@ -112,7 +126,7 @@ class Outage(NamedTuple):
 
 
 def outages(text: str) -> list[Outage]:
-    items = _items(text, ";", r"(\S+)\s+at\s+(.+?)\s+for\s+(.+)", "node_3 at 2h for 30m")
+    items = _items(text, _SEMICOLON, r"(\S+)\s+at\s+(.+?)\s+for\s+(.+)", "node_3 at 2h for 30m")
     return [Outage(item[1], parse_duration(item[2]), parse_duration(item[3])) for item in items]
 
 
@@ -140,9 +154,9 @@ def triggers(text: str) -> list[Trigger]:
             int(item[2]) if (item[2] or "").isdigit() else None,
             item[3].lower(),
             item[4],
-            float(item[5]),
+            parse_number(item[5]),
             parse_duration(item[6] or "0"),
             item[7].lower(),
         )
-        for item in _items(text, ";", pattern, example)
+        for item in _items(text, _SEMICOLON, pattern, example)
     ]

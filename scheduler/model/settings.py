@@ -3,17 +3,12 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from scheduler.model import rules
 from scheduler.model.limits import MAX_AMOUNT, MAX_CORES, MAX_NODES, MAX_SECONDS, MAX_WATTS
-from scheduler.model.units import parse_duration
 
-Seconds = Annotated[
-    float,
-    BeforeValidator(lambda value: parse_duration(value) if isinstance(value, str) else value),
-    Field(ge=0, le=MAX_SECONDS),
-]
+Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 Amount = Annotated[float, Field(ge=0, le=MAX_AMOUNT)]
 Speed = Annotated[float, Field(ge=0.001, le=MAX_AMOUNT)]
@@ -365,7 +360,7 @@ class Settings(BaseModel):
     standby_nodes: Annotated[Count, setting(POWER, "Standby pool", "Idle nodes that are kept on.")] = 0
     sleep_state: Annotated[
         str,
-        BeforeValidator(lambda name: str(name).strip().upper()),
+        AfterValidator(str.upper),
         setting(POWER, "Sleep state", "The power state for idle nodes."),
     ] = "OFF"
     transitions: Annotated[

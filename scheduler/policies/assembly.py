@@ -9,18 +9,23 @@ from scheduler.model.errors import InputError
 from scheduler.model.scenario import Scenario
 from scheduler.model.settings import Settings
 from scheduler.model.site import Cluster
-from scheduler.policies import presets
+from scheduler.policies import conflicts, presets
 from scheduler.policies.broker import Broker
 from scheduler.policies.commons import Commons
-from scheduler.policies.conflicts import check
 from scheduler.policies.scheduler import Scheduler
 
 # What the engine and the power model do is the same for the whole site.
 _SITE_WIDE = ("overrun", "transitions", "fans", "ignore_memory")
 
 
-def clusters(scenario: Scenario) -> list[tuple[Cluster, Settings, int]]:
-    """Each cluster with its settings and its nodes. Raises InputError for what cannot be combined."""
+def check(scenario: Scenario) -> None:
+    """Raises InputError for what cannot be combined."""
+    for _, settings, _ in _clusters(scenario):
+        conflicts.check(scenario, settings)
+
+
+def _clusters(scenario: Scenario) -> list[tuple[Cluster, Settings, int]]:
+    """Each cluster with its settings and its nodes."""
     inventory, found, taken = scenario.inventory, [], 0
     for cluster in scenario.site.clusters or (Cluster("site"),):
         for member in cluster.members:
@@ -32,8 +37,6 @@ def clusters(scenario: Scenario) -> list[tuple[Cluster, Settings, int]]:
             raise InputError(f"cluster {cluster.name} manages nodes that another cluster manages too")
         taken |= nodes
         found.append((cluster, _own_settings(scenario.settings, cluster), nodes))
-    for _, settings, _ in found:
-        check(scenario, settings)
     return found
 
 
@@ -54,7 +57,7 @@ def _own_settings(settings: Settings, cluster: Cluster) -> Settings:
 
 def assemble(state: ClusterState) -> Decide:
     scenario = state.scenario
-    settings, parts = scenario.settings, clusters(scenario)
+    settings, parts = scenario.settings, _clusters(scenario)
     sleeps = any(own.power_down_after is not None for _, own, _ in parts)
     commons = Commons(scenario, sleeps)
     schedulers = [Scheduler(state, own, nodes, cluster.queues, commons) for cluster, own, nodes in parts]

@@ -97,7 +97,7 @@ def test_what_cannot_be_known_is_none(plan, mean_wait_s):
     assert (summary["makespan_s"], summary["energy_j"], summary["mean_wait_s"]) == (0, 0, mean_wait_s)
     assert [summary[key] for key in ("utilization", "peak_power_w", "pue", "critical_path")] == [None] * 4
     assert headlines(result)[0].label == "Jobs done"
-    assert export.segments_csv(result).startswith(b"job_id,kind,start_s,end_s,nodes")
+    assert export.whole(result, "segments.csv").startswith(b"job_id,kind,start_s,end_s,nodes")
 
 
 def test_headlines_give_a_mean_with_the_counts_of_killed_and_rejected(mixed):

@@ -99,7 +99,7 @@ def test_a_converted_workload_gives_the_same_schedule(format):
         ("simulate log.swf --policy plain.py:Other", "plain.py: it defines no Other"),
         ("simulate log.swf --policy none.py:Other", "none.py"),
         ("simulate log.swf --set backfil=off", "did you mean backfill?"),
-        ("simulate log.swf --set seed=many", "seed: 'many' should be a whole number"),
+        ("simulate log.swf --set seed=many", "seed is 'many', which is not a number"),
         ("simulate log.swf --set boot_time=soon", "write it like 90m"),
         ("simulate log.swf --set seed", "KEY=VALUE"),
         ("simulate log.swf --out log.swf", "log.swf"),
