@@ -19,7 +19,7 @@ _PART = re.compile(
 )
 _CLOCK = re.compile(r"(?:(\d{1,9})(?:-|:(?=\d+:\d+:)))?(\d{1,9}):(\d{1,9})(?::(\d{1,9}))?(?:[.,](\d{1,20}))?")
 _QUANTITY = re.compile(r"(.*\d[.,]?)\s*(.*)")
-_MULTIPLES = {
+_MULTIPLES: dict[str, dict[str, float]] = {
     "W": {"kw": 1e3, "mw": 1e6},
     "MB/s": {"gb/s": 1024},
     "Mbit/s": {"gbit/s": 1e3},
