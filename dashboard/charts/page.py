@@ -4,7 +4,6 @@ from math import ceil
 from typing import Any
 
 from dashboard.charts import why
-from dashboard.runs.models import Run
 from dashboard.telemetry import sections
 from scheduler.analysis.headlines import headlines
 from scheduler.figures.catalogue import figures
@@ -16,8 +15,7 @@ from scheduler.model.result import Result
 Facts = list[tuple[str, str]]
 
 
-def context(run: Run, key: str) -> dict[str, Any]:
-    result = run.result()
+def context(result: Result) -> dict[str, Any]:
     summary = result.summary
     stacks = [("component", "Component"), ("rack", "Rack"), ("node", "Node")]
     if not result.inventory.enclosures:

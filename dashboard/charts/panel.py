@@ -5,10 +5,8 @@ from typing import Any
 import polars as pl
 
 from dashboard.charts import why
-from scheduler.figures.gantt import job_at
-from scheduler.figures.places import find_job, gpu_names, node_names
+from scheduler.figures.places import gpu_names, node_names
 from scheduler.figures.style import clock
-from scheduler.figures.view import Moment, View
 from scheduler.model import units
 from scheduler.model.result import Result
 
@@ -29,18 +27,6 @@ FACTS: tuple[tuple[str, str, Any], ...] = (
     ("Work lost", "lost_s", units.duration),
 )
 SHOWN_AT_ZERO = ("submit_s", "wait_s", "recorded_wait_s")
-
-
-class Pick(View):
-    """A job by its id, or by a point of the Gantt chart as this view draws it."""
-
-    x: Moment | None = None
-    y: Moment | None = None
-
-    def find(self, result: Result) -> int | None:
-        if self.x is None or self.y is None:
-            return find_job(result, self.job)
-        return job_at(result, self, self.x, self.y)
 
 
 def context(result: Result, row: int) -> dict[str, Any]:
@@ -77,5 +63,4 @@ def context(result: Result, row: int) -> dict[str, Any]:
 
 
 def _timed(row: dict[str, Any]) -> dict[str, Any]:
-
     return row | {"start": clock(row["start_s"]), "length_s": row["end_s"] - row["start_s"]}

@@ -9,6 +9,7 @@ urlpatterns = [
     path("figures/<slug:name>", views.figure),
     path("table", views.job_table),
     path("job", views.job_panel),
+    path("job-at", views.job_at_point),
     *under_run,
     *(path(name, downloads.download, {"name": name}) for name in downloads.NAMES),
 ]

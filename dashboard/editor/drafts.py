@@ -1,12 +1,12 @@
 """Opening a draft, changing it, and stepping back and forth."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from threading import Condition
 from typing import Any
 
+from cachetools import LRUCache, cached
 from django.db import transaction
 from django.db.models import Max
 from django.http import Http404
@@ -19,11 +19,12 @@ from dashboard.library.models import NAME_LENGTH, Version
 from scheduler.editing import patches
 from scheduler.editing.patches import Model
 from scheduler.editing.reconcile import reconcile
+from scheduler.figures.places import listed
 
 KEEP_SAVED = timedelta(days=30)  # A draft with unsaved changes stays until it is discarded.
-_REMEMBERED = 8  # Neighbouring steps share their jobs, so each costs little.
-_models: OrderedDict[tuple[str, int], Model] = OrderedDict()
-_lock, _loading = threading.Lock(), threading.Lock()
+# Neighbouring steps share their jobs, so each costs little.
+_models: LRUCache[tuple[str, int], Model] = LRUCache(8)
+_turn = Condition()
 
 
 @transaction.atomic
@@ -57,13 +58,11 @@ def _create(maker: Maker, **fields: Any) -> Draft:
 
 def model(draft: Draft, step: int | None = None) -> Any:
     """The Workload, Site or Tariff as it is now, or as it was at a step."""
-    wanted = draft.head if step is None else step
-    if found := _models.get((draft.pk, wanted)):
-        return _remember(draft, wanted, found)
-    with _loading:  # A page's views all ask at once; the later ones find what the first has loaded.
-        return _remember(draft, wanted, _replayed(draft, wanted))
+    return _replayed(draft, draft.head if step is None else step)
 
 
+# A page's views all ask at once; the later ones wait for what the first loads.
+@cached(_models, lambda draft, step: (draft.pk, step), condition=_turn)
 def _replayed(draft: Draft, step: int) -> Any:
     parents = dict(draft.steps.values_list("number", "parent"))
     if step and step not in parents:
@@ -71,7 +70,7 @@ def _replayed(draft: Draft, step: int) -> Any:
     path: list[int] = []
     at: int | None = step
     start = None
-    while at is not None and at in parents and not (start := _models.get((draft.pk, at))):
+    while at is not None and at in parents and not (start := _known(draft, at)):
         path.append(at)
         at = parents[at]
     if start is None and draft.base:
@@ -80,13 +79,14 @@ def _replayed(draft: Draft, step: int) -> Any:
     return patches.replay(start, (bytes(stored.get(number=number)) for number in reversed(path)))
 
 
-def _remember(draft: Draft, step: int, model: Model) -> Model:
-    with _lock:
+def _known(draft: Draft, step: int) -> Model | None:
+    with _turn:
+        return _models.get((draft.pk, step))
+
+
+def _remember(draft: Draft, step: int, model: Model) -> None:
+    with _turn:
         _models[draft.pk, step] = model
-        _models.move_to_end((draft.pk, step))
-        if len(_models) > _REMEMBERED:
-            _models.popitem(last=False)
-    return model
 
 
 @contextmanager
@@ -152,7 +152,3 @@ def state(draft: Draft) -> dict[str, Any]:
         "version": draft.saved_number,
         "item": draft.item.get_absolute_url() if draft.item else "",
     }
-
-
-def listed(names: list[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -11,6 +11,7 @@ from dashboard.library import store
 from dashboard.library.models import Version
 from dashboard.library.parcels import Parcel
 from scheduler.editing.reconcile import reconcile
+from scheduler.figures.places import listed
 from scheduler.formats import Imported, Source, json_format
 
 
@@ -44,7 +45,7 @@ def _catch_up(draft: Draft, latest: Version) -> str:
     if not both.clashes:
         return f"{caught} This version holds both edits."
     return (
-        f"{caught} Both changed {drafts.listed(both.clashes)}: this version has your edit of that, "
+        f"{caught} Both changed {listed(both.clashes)}: this version has your edit of that, "
         f"and version {latest.number} keeps the other."
     )
 

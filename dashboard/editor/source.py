@@ -12,6 +12,7 @@ from dashboard.library import store
 from dashboard.templatetags import format_title
 from scheduler import formats
 from scheduler.editing.reconcile import reconcile
+from scheduler.figures.places import listed
 from scheduler.formats import Imported, Source
 from scheduler.model.errors import InputError
 from scheduler.model.workload import Workload
@@ -128,7 +129,7 @@ def apply_typed(draft: Draft) -> str:
     notes = [*after.notes]
     if both.clashes:
         notes.append(
-            f"Your text replaces details of {drafts.listed(both.clashes)} that it did not show. "
+            f"Your text replaces details of {listed(both.clashes)} that it did not show. "
             "Undo brings them back."
         )
     return " ".join(notes)

@@ -38,7 +38,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         **_progress(run),
         **sharing.context(request, run, key),
         **(_relatives(request, run) if key == run.pk else {}),
-        **(charts.context(run, key) if run.state == State.DONE else {}),
+        **(charts.context(run.result()) if run.state == State.DONE else {}),
     }
     return render(request, "runs/page.html", context)
 

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from scheduler.editing import jobs as paths
 from scheduler.editing import profile, selection
 from scheduler.editing.fields import FIELDS, show_seconds
-from scheduler.editing.selection import counted
 from scheduler.formats import merge
 from scheduler.model.errors import InputError
 from scheduler.model.limits import within
 from scheduler.model.site import Site
+from scheduler.model.units import counted
 from scheduler.model.workload import Job, Workload
 from scheduler.variation import scale_load
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from scheduler.editing import jobs as paths
 from scheduler.editing.fields import FIELDS, STATES, show_seconds
-from scheduler.editing.selection import counted
+from scheduler.model.units import counted
 from scheduler.model.workload import After, Job, Parent, Workload
 
 ONE_BY_ONE = 25  # More changed jobs than this are summed up by field.
@@ -49,8 +49,7 @@ def _listed(verb: str, jobs: list[Job]) -> list[str]:
 
 
 def summary(job: Job) -> str:
-    size = f"{job.cores:,g} core{'s' * (job.cores != 1)}"
-    gpus = f" and {job.gpus:,g} GPU{'s' * (job.gpus != 1)}" * bool(job.gpus)
+    size, gpus = counted(job.cores, "core"), f" and {counted(job.gpus, 'GPU')}" * bool(job.gpus)
     reserved = "" if job.start_s is None else f", reserved for {show_seconds(job.start_s)}"
     return f"{size}{gpus} for {show_seconds(job.work_s)}, arriving at {show_seconds(job.submit_s)}{reserved}"
 

@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 
 from scheduler import simulation
-from scheduler.editing.selection import counted
 from scheduler.figures.overview import overview
 from scheduler.figures.view import View, extent
 from scheduler.formats import json_format
 from scheduler.model import units
 from scheduler.model.result import Result
+from scheduler.model.units import counted
 
 FACTS = {
     "mean_wait_s": ("Mean wait", units.duration),

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from scheduler.editing.jobs import shifted
 from scheduler.editing.reconcile import renamed_parents
 from scheduler.model.errors import InputError
+from scheduler.model.units import counted
 from scheduler.model.workload import Job, Workload
 
 
@@ -56,7 +57,3 @@ def copies(workload: Workload, jobs: Sequence[Job], delays_s: Sequence[float]) -
             copy = replace(shifted(job, delay_s), id=names[job.id], recorded_start_s=None)
             made.append(renamed_parents(copy, names))
     return made
-
-
-def counted(jobs: int) -> str:
-    return f"{jobs:,} job{'s' * (jobs != 1)}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scheduler.figures import gantt, gpus, power, recorded, shares, usage, workflow
+from scheduler.figures import gantt, gpus, power, shares, usage, waits, workflow
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
@@ -29,7 +29,7 @@ def figures(result: Result) -> dict[str, Builder]:
         if (result.jobs["user"] != "").any():
             found["energy_by_user"] = shares.energy_by_user
     if result.summary["recorded_jobs"]:
-        found["recorded_waits"] = recorded.recorded_waits
+        found["recorded_waits"] = waits.recorded_waits
     if len(result.dependencies):
         found["workflow"] = workflow.workflow
     return found

@@ -75,13 +75,12 @@ def gpu_map(fleet: Fleet, span: Span, view: View) -> Figure:
     scale = (coldest if warm else 0, 100 if unit == "%" else None)
     firsts = bands[:-1]
     names = list(map(row_name, map(fleet.name, firsts), map(fleet.name, bands[1:] - 1)))
-    figure = series.heat_map(view, window, names, values, unit, theme.heat if warm else theme.ramp, scale)
+    ramp = theme.heat if warm else theme.ramp
+    # A row's label is the name of its first GPU; the pointer gives the range.
+    figure = series.heat_map(view, window, names, values, unit, ramp, scale, lambda n: fleet.name(firsts[n]))
     figure["data"][0]["hoverongaps"] = False
     if fleet.measured:
         figure["data"][0]["ygap"], figure["layout"]["plot_bgcolor"] = 0, theme.faint
-    # A row's label is the name of its first GPU; the pointer gives the range.
-    height = figure["layout"]["height"] - 80
-    figure["layout"]["yaxis"] = style.row_axis(view, 0, len(names), height, lambda n: fleet.name(firsts[n]))
     places = [{"host": int(fleet.host[first]), "gpu": int(fleet.unit[first])} for first in firsts]
     figure["layout"]["meta"] = {"gpus": places, "period": style.period(window)}
     return figure

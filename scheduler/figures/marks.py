@@ -89,10 +89,6 @@ def look(mark: Mark, theme: Theme, job_colour: str = NEUTRAL) -> Look:
     }[mark]
 
 
-def count(amount: float, noun: str) -> str:
-    return f"{amount:,.10g} {noun}{'s' * (amount != 1)}"
-
-
 def hover_texts(result: Result, blocks: pl.DataFrame) -> list[str]:
     of_jobs = blocks.drop_nulls("job")
     segments = of_jobs["segment"].drop_nulls().unique()
@@ -122,9 +118,9 @@ def _period(start: float, end: float) -> str:
 
 def _about_job(job: dict[str, Any]) -> str:
     title = " · ".join(filter(None, (label(job["name"] or ""), user_name(job["user"] or ""))))
-    facts = [count(job["cores"], "core")]
+    facts = [units.counted(job["cores"], "core")]
     if job["gpus"]:
-        facts.append(count(job["gpus"], "GPU"))
+        facts.append(units.counted(job["gpus"], "GPU"))
     if job["wait_s"] is not None:
         facts.append(f"waited {units.duration(job['wait_s'])}")
     return f"<b>Job {label(job['job_id'])}</b> {title}<br>{' · '.join(facts)} · {job['state']}"

@@ -13,7 +13,10 @@ GAP = 16
 
 def overview(result: Result, view: View) -> Figure:
     """Over the view's window, which may reach past the run."""
-    upper, lower = gantt.gantt(result, view, MOST_BARS, SCHEDULE_HEIGHT), power.power(result, view)
+    upper = gantt.gantt(result, view, MOST_BARS, SCHEDULE_HEIGHT)
+    if not result.summary["makespan_s"]:  # No job ran, so no power was counted.
+        return upper
+    lower = power.power(result, view)
     (above, schedule), (between, draw) = (_with_legend(view, figure["data"]) for figure in (upper, lower))
     height = SCHEDULE_HEIGHT + between + POWER_HEIGHT
     watts = lower["layout"]["yaxis"] | {"domain": [0, POWER_HEIGHT / height]}

@@ -10,7 +10,7 @@ from scheduler.figures.memo import per_result
 from scheduler.model.result import Result
 
 
-def listed(items: Sequence[str], most: int) -> str:
+def listed(items: Sequence[str], most: int = 3) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 

@@ -29,16 +29,9 @@ def power(result: Result, view: View) -> Figure:
     total = layers.sum(axis=0)
     cooled = view.stack == "component" and bool(result.power["facility_w"].max())
     # What belongs to no layer of equipment is grey: cooling on top, or racks' own draw under their nodes.
-    grey = (
-        len(layers) - 1
-        if cooled
-        else 0
-        if view.stack != "component" and stack.names[0] == "Enclosures"
-        else None
-    )
     colours = list(style.SERIES)
-    if grey is not None:
-        colours.insert(grey, style.NEUTRAL)
+    if cooled or (view.stack != "component" and stack.names[0] == "Enclosures"):
+        colours.insert(len(layers) - 1 if cooled else 0, style.NEUTRAL)
     traces = []
     sums = [("Equipment", total - layers[-1]), ("With cooling", total)] if cooled else [("Equipment", total)]
     for name, watts, colour in zip(map(style.label, stack.names), layers, colours, strict=False):
@@ -63,12 +56,8 @@ def power(result: Result, view: View) -> Figure:
     if cap:
         name = f"Cap{' without cooling' * cooled}, {units.power(cap)}"
         traces.append(series.line(name, edges[[0, -1]], np.array([cap]), style.RED, width=2, dash="dash"))
-    top = max(float(total.max()), cap or 0, 1) * 1.06
-    ticks = np.arange(0, top, style.round_step(top / 7)).tolist()
     traces.append(series.hover(window, readings))
-    return series.chart(
-        view, window, HEIGHT, traces, range=[0, top], tickvals=ticks, ticktext=[units.power(t) for t in ticks]
-    )
+    return series.chart(view, window, HEIGHT, traces, **series.watts_axis(max(float(total.max()), cap or 0)))
 
 
 def outlet_temperature(result: Result, view: View) -> Figure:

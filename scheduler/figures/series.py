@@ -11,6 +11,7 @@ from scheduler.energy.window import Window, peaks
 from scheduler.figures import style
 from scheduler.figures.style import Figure, Trace
 from scheduler.figures.view import Floats, View
+from scheduler.model import units
 
 Reading = tuple[str, Floats, Callable[[float], str]]
 
@@ -87,6 +88,20 @@ def chart(view: View, window: Window, height: int, traces: list[Trace], **yaxis:
     return {"data": traces, "layout": layout}
 
 
+def watts_axis(highest: float) -> dict[str, Any]:
+    top = max(highest, 1) * 1.06
+    ticks = np.arange(0, top, style.round_step(top / 7)).tolist()
+    return {"range": [0, top], "tickvals": ticks, "ticktext": list(map(units.power, ticks))}
+
+
+def jobs_axis(highest: float) -> dict[str, Any]:
+    return {"dtick": style.round_step(max(1, highest / 5)), "tickformat": ",d"}
+
+
+def jobs(mean: float) -> str:
+    return f"{mean:,.1f}".removesuffix(".0")
+
+
 def heat_map(
     view: View,
     window: Window,
@@ -95,6 +110,7 @@ def heat_map(
     unit: str,
     ramp: Sequence[str],
     scale: tuple[float, float | None],
+    row_label: Callable[[int], str] | None = None,
 ) -> Figure:
     """A row for each name, under a colour bar whose scale ends, unless given, at the highest value."""
     height = min(max(16 * len(names), 64), 384)
@@ -127,7 +143,7 @@ def heat_map(
             "ticksuffix": f" {unit}",
         },
     }
-    yaxis = style.row_axis(view, 0, len(names), height, names.__getitem__)
+    yaxis = style.row_axis(view, 0, len(names), height, row_label or names.__getitem__)
     layout = style.time_layout(view, window, height + 80, yaxis=yaxis)
     layout["margin"]["t"] = 52
     return {"data": [trace], "layout": layout}

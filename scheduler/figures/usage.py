@@ -26,11 +26,8 @@ def queue(result: Result, view: View) -> Figure:
         ("Jobs running", "running", 1.0, style.NEUTRAL),
     ]
     window = view.window(result, 2)
-    traces = _traces(result, window, columns, lambda jobs: f"{jobs:,.1f}".removesuffix(".0"))
-    highest = max(max(trace["y"]) for trace in traces)
-    return series.chart(
-        view, window, 120, traces, dtick=style.round_step(max(1, highest / 5)), tickformat=",d"
-    )
+    traces = _traces(result, window, columns, series.jobs)
+    return series.chart(view, window, 120, traces, **series.jobs_axis(max(max(t["y"]) for t in traces)))
 
 
 def _traces(

@@ -54,7 +54,7 @@ class Chart {
   }
 
   clicked({ points: [point], xvals, yvals }) {
-    if (!point) selectAt(this.url("job", { x: xvals[0], y: yvals[0] }));
+    if (!point) selectAt(this.url("job-at", { x: xvals[0], y: yvals[0] }));
     else if (this.name === "gpu_map") change(this.element.layout.meta.gpus[Math.floor(point.y)]);
     else if (point.data.type !== "heatmap" && point.customdata) select(point.customdata);
   }

@@ -20,11 +20,7 @@ const panel = new Loader(panelBox, (html) => {
   if (html && opener) panelBox.focus();
 });
 
-// On an image, or beside a thin bar, only the server knows which job is meant.
-const finder = new Loader(document.createElement("div"), (html) => {
-  const found = new DOMParser().parseFromString(html, "text/html").querySelector("[data-selected]");
-  select(found?.dataset.selected ?? "");
-});
+const finder = new Loader(document.createElement("div"), (json) => select(JSON.parse(json).job));
 
 export const select = (job) => change({ job });
 

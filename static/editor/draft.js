@@ -1,12 +1,14 @@
 // The line to the draft on the server. Every view reads and changes it through here.
 
-const { url, token } = document.getElementById("draft").dataset;
+import { $, element } from "./dom.js";
+
+const { url, token } = $("draft").dataset;
 const listeners = [];
 let queue = Promise.resolve();
 let waiting = 0;
 let toastTimer;
 
-export let state = JSON.parse(document.getElementById("draft-state").textContent);
+export let state = JSON.parse($("draft-state").textContent);
 
 /** Calls `redraw(answer)` whenever the draft has moved to another step, whichever view or tab moved it. */
 export const onChange = (redraw, { first } = {}) => (first ? listeners.unshift(redraw) : listeners.push(redraw));
@@ -50,7 +52,7 @@ export function send(path, body = {}) {
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
 export function toast(text, tone = "success") {
-  const box = document.getElementById("toast");
+  const box = $("toast");
   box.className = `toast ${tone}`;
   box.hidden = false;
   box.firstElementChild.textContent = sentence(text);
@@ -60,12 +62,11 @@ export function toast(text, tone = "success") {
 
 /** Shows a message under an input and leaves its text alone. With no message, clears it. */
 export function fieldError(input, message) {
-  document.getElementById(input.getAttribute("aria-errormessage"))?.remove();
+  $(input.getAttribute("aria-errormessage"))?.remove();
   for (const name of ["aria-invalid", "aria-errormessage"]) input.removeAttribute(name);
   if (!message) return;
-  const note = Object.assign(document.createElement("p"), { className: "field-error", role: "alert" });
+  const note = Object.assign(element("p", "field-error", sentence(message)), { role: "alert" });
   note.id = `error-${Math.random().toString(36).slice(2)}`;
-  note.textContent = sentence(message);
   input.setAttribute("aria-invalid", "true");
   input.setAttribute("aria-errormessage", note.id);
   input.after(note);

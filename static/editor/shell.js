@@ -1,9 +1,9 @@
 // The editor's header and tabs. A view's element gets the event "view:shown" when its tab is chosen.
 
+import { $ } from "./dom.js";
 import { fieldError, runChoices, send, state, toast } from "./draft.js";
 import * as source from "./source.js";
 
-const $ = (id) => document.getElementById(id);
 const tabs = [...document.querySelectorAll(".views [role=tab]")];
 const viewOf = (tab) => $(tab.getAttribute("aria-controls"));
 

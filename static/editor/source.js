@@ -1,15 +1,15 @@
 // The source view: Ace, with the server's error marked on its line. Text is kept as it is typed.
 
+import { $, dark, element } from "./dom.js";
 import { ask, onChange, send, sentence, state } from "./draft.js";
 
-const $ = (id) => document.getElementById(id);
 const PAUSE_MS = 500;
 let loading, editor, shown, marker, timer;
 let filling = false;
 let latest = 0;
 
 async function loadAce() {
-  const script = Object.assign(document.createElement("script"), { src: $("source").dataset.ace });
+  const script = Object.assign(element("script"), { src: $("source").dataset.ace });
   await new Promise((loaded) => (document.head.appendChild(script).onload = loaded));
   editor = ace.edit("source-text", {
     useWorker: false, // It would need a looser content security policy, and the server checks the text anyway.
@@ -17,7 +17,6 @@ async function loadAce() {
     enableKeyboardAccessibility: true,
     textInputAriaLabel: "Source",
   });
-  const dark = matchMedia("(prefers-color-scheme: dark)");
   dark.onchange = () => editor.setTheme(`ace/theme/${dark.matches ? "github_dark" : "github_light_default"}`);
   dark.onchange();
   editor.commands.addCommand({ name: "apply", bindKey: { win: "Ctrl-Enter", mac: "Command-Enter" }, exec: settle });
@@ -63,7 +62,7 @@ export async function settle() {
 }
 
 function viewButton([view, title]) {
-  const button = Object.assign(document.createElement("button"), { className: "button small", textContent: title });
+  const button = element("button", "button small", title);
   button.ariaPressed = view === shown.view;
   button.onclick = async () => (await settle()) && load({ view });
   return button;
@@ -79,8 +78,7 @@ async function load(choice = { view: shown?.view, file: shown?.file }) {
   $("source-file").replaceChildren(...files.map((name, index) => new Option(name.replace(/^.*\.zip\//, ""), index, false, index === answer.file)));
   $("source-file").hidden = files.length < 2;
   $("source-losses").hidden = !losses.length;
-  const items = losses.map((textContent) => Object.assign(document.createElement("li"), { textContent }));
-  $("source-losses").lastElementChild.replaceChildren(...items);
+  $("source-losses").lastElementChild.replaceChildren(...losses.map((loss) => element("li", "", loss)));
   $("source-unavailable").textContent = unavailable ? sentence(unavailable) : "";
   $("source-unavailable").hidden = !unavailable;
   $("source-text").hidden = Boolean(unavailable);

@@ -30,7 +30,7 @@ SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"link holder", "anonymous"}
 WITH_LINK = {"link holder"}
 
-RUN_PARTS = """. report.html progress figures/<slug:name> table job events run.sqlite gpu-metrics.csv
+RUN_PARTS = """. report.html progress figures/<slug:name> table job job-at events run.sqlite gpu-metrics.csv
     gpu-jobs.csv gpu-users.csv jobs.csv jobs.parquet segments.csv segments.parquet power.csv power.parquet
     usage.csv usage.parquet summary.json batsim_jobs.csv bundle.zip"""
 STUDY_PARTS = ". report.html status charts/<slug:name> tables/<slug:name>.<slug:suffix>"

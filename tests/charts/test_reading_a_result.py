@@ -36,7 +36,7 @@ def test_every_part_follows_the_share_link_and_is_hidden_from_outsiders(client, 
 def test_unreadable_options_give_the_default_view(web, example_run):
     url = example_run("gpus").get_absolute_url()
     names = "start end first_node end_node rows colour stack metric gpu job width dark sort page state x y"
-    for part in ("figures/gantt", "figures/power", "figures/gpu_power", "table", "job"):
+    for part in ("figures/gantt", "figures/power", "figures/gpu_power", "table", "job", "job-at"):
         default = web.get(url + part)
         for value in ("", "nan", "-1e99", "-" + "9" * 30, "\0<b>"):
             answer = web.get(url + part, dict.fromkeys(names.split(), value))
@@ -57,9 +57,8 @@ def test_a_jobs_panel_gives_its_phases_gpus_and_why_it_was_killed(web, example_r
 
 
 def test_a_point_of_the_schedule_opens_its_job_or_nothing(web, example_run):
-    url = example_run("leases").get_absolute_url() + "job"
-    assert 'data-selected="1"' in text(web.get(url, {"x": 1800, "y": 0.5}))
-    assert web.get(url, {"x": 1800, "y": 99}).status_code == 204
+    url = example_run("leases").get_absolute_url() + "job-at"
+    assert [web.get(url, {"x": 1800, "y": y}).json()["job"] for y in (0.5, 99)] == ["1", ""]
 
 
 def test_the_download_holds_every_job(web, example_run):

@@ -40,6 +40,11 @@ def test_the_preview_names_the_jobs_that_do_not_finish(tab):
     ]
 
 
+def test_a_draft_of_which_no_job_can_run_still_has_a_preview(tab):
+    tab.send("workload/set", ids=["1", "2", "3"], path="count", text="5")
+    assert previewed(tab)["trouble"][0].startswith("3 jobs are rejected, first 1")
+
+
 @pytest.mark.parametrize("bound", ["MAX_JOBS", "MAX_NODES", "MAX_CPU_SECONDS", "MAX_MEMORY_MB"])
 def test_past_a_bound_the_preview_says_so_and_leaves_nothing_running(tab, monkeypatch, bound):
     monkeypatch.setattr(preview, bound, 0)

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -40,3 +42,20 @@ def test_energy_is_split_into_jobs_and_idle(small):
     jobs = 300 * 50 + 150 * 50 + 600 * 100
     assert figure["layout"]["yaxis"]["ticktext"] == ["Jobs", "Idle"]
     assert figure["data"][0]["x"] == pytest.approx([jobs, 100 * 100])
+
+
+def test_nothing_is_held_before_a_series_begins_or_after_it_ends():
+    times, values = np.arange(10.0, 21), np.arange(1, 12)
+    _, mean, peak = series.reduced(times, values, Window(0, 30, 6))
+    assert (mean.tolist(), peak.tolist()) == ([0, 0, 3, 8, 0, 0], [0, 0, 5, 10, 0, 0])
+    edges, held, _ = series.reduced(times, values, Window(18.5, 30, 6))
+    assert (edges.tolist(), held.tolist()) == ([18.5, 19, 20, 30], [9, 10, 0])
+
+
+def test_a_long_runs_outlet_map_is_the_same_from_its_fine_columns(small, monkeypatch):
+    view = View(start=25, end=125, width=86 + 4 * 64)
+    direct = power.outlet_temperature(small, view)["data"][0]["z"]
+    monkeypatch.setattr(power, "MOST_STEPS", 0)
+    monkeypatch.setattr(power.thermal, "outlet", Mock(wraps=power.thermal.outlet))
+    assert power.outlet_temperature(small, view)["data"][0]["z"] == direct
+    assert power.thermal.outlet.call_args.args[1].pixels == power.FINE_COLUMNS

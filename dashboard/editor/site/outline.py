@@ -8,6 +8,7 @@ from dashboard.editor.site.paths import Part, Place, key, walk
 from scheduler.hardware.difference import nodes_in
 from scheduler.hardware.fields import title
 from scheduler.model.site import Group, Node, Site
+from scheduler.model.units import counted
 
 PAGE = 20
 ALL_OPEN_UP_TO = 40  # Parts; in a larger site only the groups around the choice are open.
@@ -42,7 +43,7 @@ def _row(place: Place, part: Part) -> Row:
     if isinstance(part, Node):
         return Row(key(place), len(place), title(part), f"× {part.count:,}" * (part.count > 1), "node")
     each = nodes_in(part) // part.count
-    note = f"{part.count:,} × " * (part.count > 1) + f"{each:,} node{'s' * (each != 1)}"
+    note = f"{part.count:,} × " * (part.count > 1) + counted(each, "node")
     return Row(key(place), len(place), title(part), note, "rack")
 
 

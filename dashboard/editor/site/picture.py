@@ -19,7 +19,7 @@ MOST_SLOTS = 24  # Past this many nodes, a cabinet shows squares.
 
 
 def make(node: Node) -> str:
-    pieces = [f"{node.cores:,} core{'s' * (node.cores != 1)}"]
+    pieces = [units.counted(node.cores, "core")]
     pieces += [node.processors[0].model] if node.processors[0].model else []
     pieces += [units.memory(node.memory_mb)] if node.memory_mb is not None else []
     return " · ".join(pieces + [f"{gpu.count} × {gpu.model or 'GPU'}" for gpu in node.gpus])

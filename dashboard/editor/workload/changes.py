@@ -14,7 +14,7 @@ from dashboard.library.models import Kind
 from scheduler.editing import bulk, generator, jobs, query, selection
 from scheduler.editing.fields import FIELDS, REQUIRED, Field, percent, seconds, show_seconds
 from scheduler.model.errors import InputError
-from scheduler.model.units import parse_number, parse_whole
+from scheduler.model.units import counted, parse_number, parse_whole
 from scheduler.model.workload import Workload
 
 
@@ -155,4 +155,4 @@ def generate(tab: Tab) -> dict[str, Any]:
         "Generate jobs",
         msgspec.structs.replace(workload, jobs=(*workload.jobs, *made), description=description),
     )
-    return {"done": f"Generated {selection.counted(len(made))}.", "fit": True}
+    return {"done": f"Generated {counted(len(made))}.", "fit": True}

@@ -10,6 +10,7 @@ from dashboard.editor.workload import sites
 from scheduler.editing import bulk, jobs, selection
 from scheduler.editing.fields import FIELDS, in_words
 from scheduler.model.errors import InputError
+from scheduler.model.units import counted
 from scheduler.model.workload import Job, Tasks, Workload
 
 OF_THE_WORKLOAD = ("description", "epoch_s", "settings", "extra")
@@ -28,7 +29,7 @@ class Chosen(msgspec.Struct):
 
 
 def _subject(ids: list[str]) -> str:
-    return f"job {ids[0]}" if len(ids) == 1 else selection.counted(len(ids))
+    return f"job {ids[0]}" if len(ids) == 1 else counted(len(ids))
 
 
 def _chosen(tab: Tab) -> tuple[Chosen, Workload, list[Job]]:

@@ -7,7 +7,7 @@ import msgspec
 
 from dashboard.editor.tabs import Tab, endpoint
 from scheduler.editing import jobs, paste, query
-from scheduler.editing.selection import counted
+from scheduler.model.units import counted
 from scheduler.model.workload import Job
 
 ROWS_A_PAGE = 50

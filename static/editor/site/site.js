@@ -1,10 +1,10 @@
 // The site editor. The server draws everything; this sends what the user does and lays the answer over the page.
 
+import { $, element } from "../dom.js";
 import { onChange, send, toast } from "../draft.js";
 import { morphChildren } from "./morph.js";
 
-const layout = document.getElementById("layout");
-const byId = (id) => document.getElementById(id);
+const layout = $("layout");
 const typing = new WeakSet();
 let place = new URLSearchParams(location.search).get("part") ?? "0.0";
 let typed = {}; // Texts that the draft has not taken: on their way, or refused.
@@ -19,8 +19,8 @@ async function request(path, body = {}) {
     get place() {
       return body.place ?? place;
     },
-    search: byId("find")?.value,
-    alike: byId("alike")?.checked,
+    search: $("find")?.value,
+    alike: $("alike")?.checked,
     ...body.more,
   });
   waiting -= 1;
@@ -34,31 +34,31 @@ async function request(path, body = {}) {
 
 /** Nothing of a refused edit is in the draft, and the fields must not look as if it were. */
 function markUnsent() {
-  for (const name of Object.keys(typed)) byId(name)?.setAttribute("aria-invalid", "true");
+  for (const name of Object.keys(typed)) $(name)?.setAttribute("aria-invalid", "true");
   for (const select of layout.querySelectorAll("select[data-edit]")) select.value = select.querySelector("[selected]").value;
 }
 
 function draw({ html, errors }) {
-  const inTree = byId("tree")?.contains(document.activeElement);
+  const inTree = $("tree")?.contains(document.activeElement);
   const section = document.activeElement.closest("#part details");
-  const moved = byId("part")?.dataset.place !== place;
-  const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  const moved = $("part")?.dataset.place !== place;
+  const fresh = Object.assign(element("template"), { innerHTML: html }).content;
   morphChildren(layout, fresh, (input) => input.id === "find" || (!moved && typing.has(input)));
   typed = Object.fromEntries(Object.keys(errors).map((key) => [`f-${key}`, typed[`f-${key}`]]));
   for (const details of layout.querySelectorAll("details:has([aria-invalid])")) details.open = true;
   history.replaceState(null, "", `?part=${place}${location.hash}`);
   const current = layout.querySelector("#tree [aria-current]");
-  if (moved && byId("alike")) byId("alike").checked = false;
+  if (moved && $("alike")) $("alike").checked = false;
   if (inTree) current?.focus();
   else if (document.activeElement === document.body) section?.firstElementChild.focus(); // Its button is gone.
   if (moved) for (const shown of [current, layout.querySelector("#picture .chosen")]) reveal(shown);
 }
 
 /** Scrolls its own box, and not the page. */
-function reveal(element) {
-  const box = element?.closest("#tree, #picture");
+function reveal(part) {
+  const box = part?.closest("#tree, #picture");
   if (!box) return;
-  const top = element.getBoundingClientRect().top - box.getBoundingClientRect().top;
+  const top = part.getBoundingClientRect().top - box.getBoundingClientRect().top;
   if (top < 0 || top > box.clientHeight - 30) box.scrollTop += top - box.clientHeight / 3;
 }
 
@@ -73,7 +73,7 @@ function arrange(action, target, at) {
 }
 
 function edit(more = {}) {
-  request("edit", { place: byId("part").dataset.place, more: { ...more, typed: { ...typed } } });
+  request("edit", { place: $("part").dataset.place, more: { ...more, typed: { ...typed } } });
   if (more.action && more.action !== "add") typed = {};
 }
 

@@ -12,7 +12,7 @@ async function submit(event) {
   const button = form.querySelector(".primary");
   button.disabled = true;
   const { change, scope, filter } = values;
-  const { error, field } = await edit(form.dataset.send, { values, change, scope, filter, site: await site() });
+  const { error, field } = await edit(form.dataset.send, { values, change, scope, filter, site: site() });
   button.disabled = false;
   const inputs = [...form.querySelectorAll("[name]:enabled")];
   const wrong = inputs.find((input) => input.name === field && input.checkVisibility());

@@ -1,24 +1,17 @@
 // Small things that the views have in common.
 
-export const $ = (id) => document.getElementById(id);
+import { $, dark, element } from "../dom.js";
+
+export { $, dark, element };
 export const announce = (name) => document.dispatchEvent(new Event(name));
 export const on = (name, act) => document.addEventListener(name, act);
 export const counted = (jobs) => `${jobs.toLocaleString("en")} job${jobs === 1 ? "" : "s"}`;
-
-export const dark = matchMedia("(prefers-color-scheme: dark)");
 
 /** With no figure, the element is hidden. */
 export async function plot(target, figure, width) {
   const { draw } = await import("../../charts/library.js");
   target.hidden = !figure;
   if (figure) await draw(target, figure, { width, dragmode: false });
-}
-
-export function element(tag, className = "", ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children);
-  return made;
 }
 
 export const fact = (label, ...value) => element("div", "", element("dt", "", label), element("dd", "", ...value));
