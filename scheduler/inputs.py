@@ -42,11 +42,16 @@ def load(*paths: str | PathLike[str], columns: Iterable[str] = (), pseudonyms: b
     models = [item.model for item in imported]
     workloads = [model for model in models if isinstance(model, Workload)]
     workload = formats.merge(workloads) if workloads else None
+    notes = [f"{item.name}: {note}" for item in imported for note in item.notes]
+    if workloads[1:] and len({job.id for each in workloads for job in each.jobs}) < sum(
+        len(each.jobs) for each in workloads
+    ):
+        notes.append("Some job ids are in several inputs. Each runs, the later ones under ids like 2:17.")
     return Inputs(
         workload,
         next((model for model in models if isinstance(model, Site)), workload.site if workload else None),
         next((model for model in models if isinstance(model, Tariff)), None),
-        [f"{item.name}: {note}" for item in imported for note in item.notes],
+        notes,
     )
 
 

@@ -5,32 +5,32 @@ from pathlib import Path
 import click
 
 from scheduler.commands.options import columns_option
-from scheduler.commands.terminal import FILE, Command, say, say_list
-from scheduler.model.errors import InputError
+from scheduler.commands.terminal import Command, path, say, say_list, spare
 
 
 @click.command(cls=Command)
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=FILE)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=path)
 @click.option("--to", "format", metavar="FORMAT", required=True, help="json, csv, lwf, qcg, swf, dcworms...")
-@click.option("--out", metavar="PATH", required=True, type=FILE, help="The file to write.")
+@click.option("--out", metavar="PATH", required=True, type=path, help="The file to write.")
 @columns_option
 @click.option("--pseudonyms", is_flag=True, help="Replace users, groups, accounts and job names.")
 def convert(
     inputs: tuple[Path, ...], format: str, out: Path, columns: tuple[str, ...], pseudonyms: bool
 ) -> None:
     """Write files in another format, and list what that format cannot hold."""
+    import gzip
+
     from msgspec.structs import replace
 
     from scheduler import formats
     from scheduler.inputs import load
 
-    if any(out.exists() and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError("this is an input; write to another file", file=str(out))
+    spare(inputs, [out])
     workload, site, tariff, notes = load(*inputs, columns=columns, pseudonyms=pseudonyms)
     models = [model for model in (workload and replace(workload, site=site), site, tariff) if model]
     model = next((model for model in models if format.lower() in formats.writers_for(model)), models[0])
     written = formats.write(model, format.lower())
-    out.write_bytes(written.data)
+    out.write_bytes(gzip.compress(written.data, mtime=0) if out.suffix == ".gz" else written.data)
     say(f"Wrote {out}" + " (a zip archive)" * (written.suffix == ".zip" != out.suffix))
     left_out = [
         f"the {type(other).__name__.lower()}"

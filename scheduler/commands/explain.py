@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scheduler.commands.options import read_run, run_options
-from scheduler.commands.terminal import Command, progress_bar, say
+from scheduler.commands.terminal import Command, progress_bar, say, say_list
 from scheduler.model import units
 from scheduler.model.causes import CAUSES
 from scheduler.model.errors import InputError
@@ -21,16 +21,19 @@ def explain(job: str | None, **options: Any) -> None:
     """Run a workload, and say why its jobs waited."""
     from scheduler import simulation
 
-    arguments, _ = read_run(**options)
+    arguments, notes = read_run(**options)
     ids = [each.id for each in arguments["workload"].jobs]
     if job is not None and job not in ids:
-        raise InputError(f"the workload has no job {job}")
+        raise InputError(
+            f"the workload has no job {job}" + "".join(f"; its first is {first}" for first in ids[:1])
+        )
     with progress_bar("Simulating") as progress:
         result = simulation.simulate(**arguments, progress=progress)
     if job is None:
         _all_jobs(result)
     else:
         _one_job(result, ids.index(job))
+    say_list("Notes", notes)
 
 
 def _all_jobs(result: "Result") -> None:

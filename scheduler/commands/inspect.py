@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from scheduler.commands.options import columns_option
-from scheduler.commands.terminal import FILE, Command, say, say_list
+from scheduler.commands.terminal import Command, path, say, say_list
 
 
 @click.command(cls=Command)
-@click.argument("file", type=FILE)
+@click.argument("file", type=path)
 @click.option("--json", "as_json", is_flag=True, help="Print the facts as JSON.")
 @columns_option
 def inspect(file: Path, as_json: bool, columns: tuple[str, ...]) -> None:

@@ -1,5 +1,6 @@
 """The options that describe a run, for every command that makes one."""
 
+import re
 import runpy
 from collections.abc import Callable
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from scheduler.commands.terminal import FILE
+from scheduler.commands.terminal import path
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_NODES
+from scheduler.model.limits import MAX_NODES, within
+from scheduler.model.units import parse_whole
 
 if TYPE_CHECKING:
     from scheduler.engine.policy import Policy
@@ -25,12 +27,17 @@ columns_option = click.option(
 )
 
 
+def _nodes(text: str) -> int:
+    within("it", count := parse_whole(text, "it"), 1, MAX_NODES)
+    return count
+
+
 def run_options(command: Function) -> Function:
     for option in reversed(
         [
-            click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=FILE),
-            click.option("--site", type=FILE, help="A resource description. Default: the one in the input."),
-            click.option("--nodes", type=click.IntRange(1, MAX_NODES), help="N one-core nodes.", metavar="N"),
+            click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=path),
+            click.option("--site", type=path, help="A resource description. Default: the one in the input."),
+            click.option("--nodes", type=_nodes, help="N one-core nodes.", metavar="N"),
             click.option(
                 "--policy",
                 metavar="NAME",
@@ -64,7 +71,7 @@ def read_run(
         key, equals, settings[key] = pair.partition("=")
         if not equals:
             raise InputError(f"--set {pair}: write it as KEY=VALUE")
-    of_site = [text for text in columns if site and text.startswith("nodes")]
+    of_site = [text for text in columns if site and text.strip().lower().startswith("nodes")]
     workload, where, tariff, notes = load(*inputs, columns=[text for text in columns if text not in of_site])
     if workload is None:
         raise InputError("this holds no jobs; give a workload, and a site with --site", file=str(inputs[0]))
@@ -77,7 +84,7 @@ def read_run(
         where = Site.of_nodes(nodes)
     elif where is None:
         raise InputError("this names no site; give --site FILE or --nodes N", file=str(inputs[0]))
-    chosen = _policy_class(policy) if policy and ".py:" in policy else policy
+    chosen = _policy_class(policy) if policy and re.search(r"\.py(:|$)", policy) else policy
     return {
         "workload": workload,
         "site": where,
@@ -90,13 +97,15 @@ def read_run(
 def _policy_class(reference: str) -> "type[Policy]":
     from scheduler.policies.presets import of_class
 
-    path, _, name = reference.rpartition(":")
+    if reference.endswith(".py"):
+        raise InputError(f"name the class too, like {reference}:MyPolicy")
+    file, _, name = reference.rpartition(":")
     try:
-        names = runpy.run_path(path)
+        names = runpy.run_path(file)
     except SyntaxError as error:
-        raise InputError(error.msg, file=path, line=error.lineno) from None
+        raise InputError(error.msg, file=file, line=error.lineno) from None
     if name not in names:
-        raise InputError(f"it defines no {name}", file=path)
+        raise InputError(f"it defines no {name}", file=file)
     policy: type[Policy] = names[name]
     of_class(policy, name)
     return policy

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from scheduler.commands.options import read_run, run_options
-from scheduler.commands.terminal import FILE, Command, progress_bar, say, say_list
+from scheduler.commands.terminal import Command, path, progress_bar, say, say_list, spare
 from scheduler.model.errors import InputError
 from scheduler.model.units import duration
 
@@ -16,7 +16,7 @@ USUAL_FILES = ("jobs.csv", "segments.csv", "summary.json", "jobs.parquet", "powe
 @click.command(cls=Command)
 @run_options
 @click.option(
-    "--out", metavar="DIR", type=FILE, help="Write jobs.csv, segments.csv, summary.json and Parquet here."
+    "--out", metavar="DIR", type=path, help="Write jobs.csv, segments.csv, summary.json and Parquet here."
 )
 @click.option(
     "--all-files", is_flag=True, help="Also write the other tables, Batsim's jobs file and bundle.zip."
@@ -31,12 +31,16 @@ def simulate(out: Path | None, all_files: bool, **options: Any) -> None:
     if all_files and not out:
         raise InputError("--all-files needs --out DIR")
     arguments, notes = read_run(**options)
+    names = export.FILES if all_files else USUAL_FILES
     if out:
+        spare(
+            [*options["inputs"], options["site"]], [out / name for name in names] + [out / BUNDLE] * all_files
+        )
         out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Simulating") as progress:
         result = simulation.simulate(**arguments, progress=progress)
     if out:
-        for name in export.FILES if all_files else USUAL_FILES:
+        for name in names:
             with (out / name).open("wb") as file:
                 file.writelines(export.FILES[name](result))
         if all_files:

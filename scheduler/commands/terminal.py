@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,18 @@ import click
 
 from scheduler.model.errors import AuditError, InputError
 
-FILE = click.Path(path_type=Path)
+
+def path(text: str) -> Path:
+    if not text:  # As from a shell variable that is not set. Path would make it this folder.
+        raise ValueError("it is empty")
+    return Path(text)
+
+
+def spare(inputs: Iterable[Path | None], outputs: Iterable[Path]) -> None:
+    """Refuse to write over an input."""
+    for out, given in product(outputs, filter(None, inputs)):
+        if out.exists() and given.exists() and out.samefile(given):
+            raise InputError("this is an input; write somewhere else", file=str(out))
 
 
 class Command(click.Command):

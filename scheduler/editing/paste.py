@@ -15,6 +15,7 @@ from scheduler.formats.report import Report
 from scheduler.formats.sheet.rows import job_of
 from scheduler.formats.table import Row, split, unguarded
 from scheduler.model.errors import InputError
+from scheduler.model.units import EITHER_MARK, ambiguous, decimal_mark
 from scheduler.model.workload import Job, Tasks, Workload
 
 MAX_ROWS = 20_000
@@ -47,6 +48,7 @@ def paste(workload: Workload, text: str, under: Sequence[Job], columns: Sequence
     filled = [(line, cells) for line, cells in rows if any(cells)]
     if not filled:
         raise InputError("there are no rows to paste")
+    _check_marks(filled)
     # In a single column over existing rows, a blank is an empty cell, and the rows below keep their places.
     if under and all(len(cells) <= 1 for _, cells in rows):
         filled = [(line, cells or [""]) for line, cells in rows[: rows.index(filled[-1]) + 1]]
@@ -69,7 +71,7 @@ def paste(workload: Workload, text: str, under: Sequence[Job], columns: Sequence
 
 
 def _rows(text: str) -> list[Row]:
-    if text.count("\n") > MAX_ROWS + 1:
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS + 1:
         raise InputError(f"at most {MAX_ROWS:,} rows can be pasted; upload more as a CSV file")
     # Spreadsheets copy with tabs. Commas and semicolons count only under headings: cells hold them too.
     for separator in "\t" if "\t" in text else ";,\t":
@@ -77,6 +79,14 @@ def _rows(text: str) -> list[Row]:
         if _heading_row(rows) is not None:
             break
     return rows
+
+
+def _check_marks(rows: list[Row]) -> None:
+    """A point is a decimal mark when typed, but beside decimal commas it may mark thousands."""
+    if any(decimal_mark(cell) == "," for _, cells in rows for cell in cells):
+        for line, cells in rows:
+            if either := next(filter(EITHER_MARK.fullmatch, cells), None):
+                raise ambiguous(either, "a cell").at(line=line)
 
 
 def _heading_row(rows: list[Row]) -> int | None:

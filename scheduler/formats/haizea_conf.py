@@ -21,12 +21,12 @@ from scheduler.formats.source import Document
 from scheduler.model.errors import InputError
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
-from scheduler.model.units import parse_number, parse_whole, quoted
+from scheduler.model.units import FLAGS, parse_number, parse_whole, quoted
 from scheduler.model.workload import Job, Workload
 
 Value = str | float | bool | None
 _INJECTED = 1_000_000
-_YES_NO: dict[str, Value] = dict(configparser.ConfigParser.BOOLEAN_STATES)
+_YES_NO: dict[str, Value] = dict(FLAGS)
 
 
 def _same(words: str) -> dict[str, Value]:

@@ -8,7 +8,7 @@ from itertools import islice
 from lxml import etree
 
 from scheduler.formats.limits import MAX_DEPTH
-from scheduler.formats.report import AtLine
+from scheduler.formats.report import AtLine, Report
 from scheduler.model.errors import InputError
 from scheduler.model.units import parse_flag, parse_number, parse_whole, spelled
 
@@ -147,6 +147,13 @@ def text_of(element: Element | None) -> str:
 def number_in(element: Element, what: str) -> float:
     with At(element):
         return parse_number(text_of(element), what)
+
+
+def report_units(owner: Element, usual: str, report: Report) -> None:
+    """Within this element, figures count in their usual units whatever their `unit` says."""
+    for element in owner.iterfind(".//*[@unit]"):
+        if (unit := element.get("unit", "")).strip().lower() not in ("", *usual.lower().split(", ")):
+            report.note(f"The unit {unit} was ignored: figures here count in {usual}", line_of(element))
 
 
 def take(element: Element, name: str, default: str | None = None) -> str:

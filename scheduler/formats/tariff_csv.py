@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from scheduler.formats.batch import Batch
 from scheduler.formats.dates import DAY_AND_MONTH, UNIX_S, dated
+from scheduler.formats.headings import SECONDS, unit_in, words_of
 from scheduler.formats.limits import MAX_RATES
 from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
 from scheduler.formats.table import Table, read_table
 from scheduler.model.errors import InputError
+from scheduler.model.limits import MAX_SECONDS
 from scheduler.model.tariff import Rate, Tariff
 from scheduler.model.units import quoted, spelled
 
@@ -62,12 +64,10 @@ def _around_midnight(rates: list[Rate], report: Report) -> list[Rate]:
     return [rate for rate in rates if rate.time_s < _DAY_S]
 
 
-def _words(heading: str) -> str:
-    return heading[:200].lower().replace("_", " ")
-
-
 def _kind(heading: str) -> str | None:
-    return next((kind for kind, sign in _HEADINGS.items() if re.search(sign, _words(heading))), None)
+    return next(
+        (kind for kind, sign in _HEADINGS.items() if re.search(sign, " ".join(words_of(heading)))), None
+    )
 
 
 def _is_header(row: list[str]) -> bool:
@@ -96,7 +96,7 @@ def _amounts(table: Table, columns: list[int], report: Report) -> list[float | N
     if not columns:
         return [None] * len(table.rows)
     heading = table.headings[columns[0]]
-    words = set(re.findall(r"[a-z]+|¢", re.sub("co[2₂](?:eq?)?", " ", _words(heading))))
+    words = set(words_of(re.sub("co[2₂](?:eq?)?", " ", heading.lower())))
     divisor = math.prod(factor for names, factor in _UNITS.items() if words & set(names.split()))
     if divisor != 1:
         report.note(f"The column {heading} was converted to whole money or grams a kWh")
@@ -115,9 +115,18 @@ def _times(
     if "" in cells:
         raise InputError("the row has no time", line=table.lines[cells.index("")])
     if _NUMBER.fullmatch(cells[0]) and not DAY_AND_MONTH.match(cells[0]):
-        times = [time or 0.0 for time in table.numbers(columns[0])]
-        if min(times) < UNIX_S:
-            return *_counted(times, table.headings[columns[0]], table.header_line, report), None
+        heading = table.headings[columns[0]]
+        unit = unit_in(heading, SECONDS)
+        times = [round((time or 0) * SECONDS[unit or "s"], 6) for time in table.numbers(columns[0])]
+        with AtLine(table.header_line):
+            if not unit and (
+                0 < max(times) <= 24 or 10_000 < min(times) < UNIX_S or max(times) > MAX_SECONDS
+            ):
+                # They may be hours, a spreadsheet's dates, or milliseconds.
+                advice = "name it time_s, time_ms or hour, or write dates like 2025-01-31 14:00"
+                raise InputError(f"the numbers in {heading} do not look like seconds; {advice}")
+            if min(times) < UNIX_S:
+                return times, _period(times, unit, report), None
     else:
         if _CLOCK.fullmatch(cells[0]):
             return table.read(cells, _time_of_day), _DAY_S, None
@@ -128,26 +137,16 @@ def _times(
     return [round(time - epoch_s, 6) for time in times], None, epoch_s
 
 
-def _counted(times: list[float], heading: str, line: int, report: Report) -> tuple[list[float], float | None]:
-    """Bare numbers as seconds, with their period."""
-    words = set(re.findall("[a-z]+", _words(heading)))
-    if words & {"h", "hour", "hours"}:
-        daily = max(times) <= 24
-        if daily and min(times) == 1 and max(times) == 24:
-            raise InputError(
-                "hours from 1 to 24 could be starts or ends; give the starts, 0 to 23", line=line
-            )
+def _period(times: list[float], unit: str, report: Report) -> float | None:
+    """Of times that were bare numbers."""
+    daily = unit == "h" and max(times) <= _DAY_S
+    if daily and (min(times), max(times)) == (3600, _DAY_S):
+        raise InputError("hours from 1 to 24 could be starts or ends; give the starts, 0 to 23")
+    if unit == "h":
         report.note("Times were read as hours" + ", of a day that repeats" * daily)
-        return [time * 3600 for time in times], _DAY_S if daily else None
-    if words & {"min", "minute", "minutes"}:
-        return [time * 60 for time in times], None
-    if not words & {"s", "sec", "seconds"}:
-        # Small numbers may be hours, and large ones a spreadsheet's dates.
-        if 0 < max(times) <= 24 or min(times) > 10_000:
-            advice = "name it time_s or hour, or write dates like 2025-01-31 14:00"
-            raise InputError(f"the numbers in {heading} do not look like seconds; {advice}", line=line)
+    elif not unit:
         report.note("Times were read as seconds on the workload's clock")
-    return times, None
+    return _DAY_S if daily else None
 
 
 def _time_of_day(cell: str) -> float:

@@ -32,4 +32,5 @@ class Tariff(Record, frozen=True):
         for before, rate in pairwise(self.rates):
             if rate.time_s <= before.time_s:
                 raise InputError(f"the rate at {rate.time_s:g} s is not later than the one before it")
+        within("epoch_s", self.epoch_s, -MAX_SECONDS, MAX_SECONDS)
         within("period_s", self.period_s, max(60, self.rates[-1].time_s + 1), MAX_SECONDS)

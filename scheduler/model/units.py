@@ -26,7 +26,7 @@ _MULTIPLES: dict[str, dict[str, float]] = {
     "MHz": {"ghz": 1e3},
     "°C": {"c": 1},
 }
-_FLAGS = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
+FLAGS = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "off", "0"), False
 )
 
@@ -132,9 +132,9 @@ def parse_duration(text: str, what: str = "the value", *, short_clock_s: int = 6
 
 
 def parse_flag(text: str, what: str = "the value") -> bool:
-    if (word := plain(text).lower()) not in _FLAGS:
+    if (word := plain(text).lower()) not in FLAGS:
         raise InputError(f"{what} is {quoted(text)}; write yes or no, true or false")
-    return _FLAGS[word]
+    return FLAGS[word]
 
 
 def spelled(value: float) -> str:

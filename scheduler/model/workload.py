@@ -189,6 +189,7 @@ class Workload(Record, frozen=True):
     extra: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
+        within("epoch_s", self.epoch_s, -MAX_SECONDS, MAX_SECONDS)
         within("the number of jobs", len(self.jobs), 0, MAX_JOBS)
         ids: set[str] = set()
         for job in self.jobs:

@@ -22,6 +22,7 @@ def folder(tmp_path, monkeypatch):
     Path("bare.swf").write_text(jobs)
     Path("twice.swf").write_text(row(1, 0, 1, 1) * 2)
     Path("broken.xml").write_text("<lease-workload>\n<lease-requests>\n</lease-workload>")
+    Path("jobs.csv").write_text("submit_s,run_s\n0,60\n")
     Path("plain.py").write_text("class Plain: ...")
 
 
@@ -50,7 +51,7 @@ def test_simulate_prints_a_summary_and_writes_the_files():
 
 
 def test_policy_settings_and_nodes_are_taken_in_any_letter_case():
-    for options, start in (("--policy FCFS", "150"), ("--set Backfill=OFF", "150"), ("--nodes 9", "20")):
+    for options, start in (("--policy FCFS", "150"), ("--set Backfill=OFF", "150"), ("--nodes 1,000", "20")):
         rackcast(f"simulate log.swf --out out {options}")
         assert table("out/jobs.csv", "start_s")[2] == [start]
 
@@ -64,6 +65,10 @@ def test_explain_totals_the_causes_or_tells_one_jobs_story():
     assert "waited 2 min 10 s" in story
     assert "1 min 20 s  Behind another job in the queue (in the way: 2)" in story
     assert "needs 9 cores" in rackcast("explain log.swf --job 4").stdout
+
+
+def test_a_file_given_twice_is_reported():
+    assert "Some job ids are in several inputs" in rackcast("explain log.swf log.swf").stdout
 
 
 def test_inspect_counts():
@@ -80,8 +85,9 @@ def test_inspect_counts():
 
 @pytest.mark.parametrize("format", ["json", "lwf", "swf"])
 def test_a_converted_workload_gives_the_same_schedule(format):
-    assert rackcast(f"convert log.swf --to {format} --out converted").exit_code == 0
-    rackcast("simulate converted --out out")
+    assert rackcast(f"convert log.swf --to {format} --out converted.gz").exit_code == 0
+    assert Path("converted.gz").read_bytes().startswith(b"\x1f\x8b")
+    rackcast("simulate converted.gz --out out")
     assert table("out/jobs.csv", "start_s") == [["0"], ["100"], ["20"], [""]]
 
 
@@ -103,6 +109,13 @@ def test_a_converted_workload_gives_the_same_schedule(format):
         ("simulate log.swf --set boot_time=soon", "write it like 90m"),
         ("simulate log.swf --set seed", "KEY=VALUE"),
         ("simulate log.swf --out log.swf", "log.swf"),
+        ("simulate log.swf --out=", "it is empty"),
+        ("simulate log.swf --nodes 1.000", "decimals or thousands"),
+        ("simulate log.swf --nodes 0", "it must be from 1"),
+        ("simulate log.swf --policy plain.py", "like plain.py:MyPolicy"),
+        ("simulate log.swf --columns jobs", "and then their fields"),
+        ("simulate jobs.csv --nodes 1 --out .", "jobs.csv: this is an input"),
+        ("inspect .", "Is a directory"),
         ("explain log.swf --job 9", "no job 9"),
         ("convert log.swf --to pdf --out x", "lwf"),
         ("convert log.swf --to json --out log.swf", "this is an input"),

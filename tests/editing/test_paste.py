@@ -59,6 +59,8 @@ def test_a_known_id_changes_its_job():
         ("arrival\tuser\n\n5\tx", 3, "needs a run time"),
         ("run\tduration\tuser\n1\t2\tx", 1, "both mean Run time"),
         ("run\tcores\n1\tmany", 2, "under Cores"),
+        ("0\t2,5\n0\t1.500", 2, "decimals or thousands"),
+        ('0\t"1h\n5\t2h\n', 1, "quote is not closed"),
         ("\n\n", None, "no rows"),
     ],
 )

@@ -22,11 +22,12 @@ def test_our_own_headings_need_no_mapping():
     "text",
     [
         OWN.replace(",", ";").replace("1.5", "1,5"),
-        OWN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        OWN.replace(",", "\t").replace("5400", "5 400"),
+        "# Made by a script\n# " + OWN,
         "```\nJobs, March\n\n" + OWN.replace("job_id,submit_s", "Job ID,SUBMIT_S") + ",,,,,\n```",
         OWN.replace("5400", "1:30:00").replace("1024", "1G").replace(",60,", ",1m,"),
     ],
-    ids=["semicolons", "tabs", "title", "units"],
+    ids=["semicolons", "tabs", "header as a comment", "title", "units"],
 )
 def test_a_file_as_people_save_it_gives_the_same_jobs(text):
     assert jobs(text) == jobs(OWN)
@@ -80,6 +81,10 @@ def test_a_price_column_does_not_make_jobs_a_tariff():
     ("text", "line", "cause"),
     [
         (OWN + "c,70\n", 4, "2 cells"),
+        (OWN + 'c,70,1,1,1,"x\nd,80,1,1,1,y\n', 4, "quote is not closed"),
+        (OWN + "c,70,1 5,1,1,x\n", 4, "not a number"),
+        ("submit_s\trun_s\n0\t1.200\n", 2, "decimals or thousands"),
+        ("submit_s;run_s\n0,5;1.200\n0.5;1\n", 2, "decimals or thousands"),
         (OWN + "a,70,1,1,1,x\n", 4, "used twice"),
         (OWN + "c,70,long,1,1,x\n", 4, "not a length of time"),
         (OWN + "c,2025-03-17 10:00,1,1,1,x\n", 4, "all dates or all numbers"),
@@ -87,11 +92,26 @@ def test_a_price_column_does_not_make_jobs_a_tariff():
         (OWN.split("\n", 1)[1], 1, "no header"),
         (OWN.split("\n", 1)[0], 1, "no rows"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_bad_row_is_refused_at_its_line(text, line, cause):
     error = refusal(text)
     assert (error.line, cause in error.cause) == (line, True)
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("#2,0,60,1", "start with # were skipped"),
+        ("2,0,60,nan", "cores are not given"),
+        ("2,0,30:00,1", "as hours and minutes"),
+        ("2,45689.25,60,1", "a spreadsheet's dates"),
+    ],
+)
+def test_a_doubtful_reading_is_reported(row, words):
+    header = "job_id,submit_s,run_s,cores\n1,45688,60,1\n"
+    assert not noted(one(header), words)
+    assert noted(one(f"{header}{row}\n"), words)
 
 
 def test_a_mapping_must_fit_a_table():

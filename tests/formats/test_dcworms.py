@@ -180,3 +180,8 @@ def test_a_bad_description_is_refused_with_its_line(text, line, cause):
     error = refusal(text)
     assert (error.file, error.line) == ("input", line)
     assert cause in error.cause
+
+
+def test_a_unit_that_has_no_effect_is_reported():
+    profile = power("Default", ON=2).replace("<powerUsage>", '<powerUsage unit="kW">')
+    assert noted(one(environment(resource("Node", profile))), "The unit kW was ignored")

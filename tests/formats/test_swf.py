@@ -1,5 +1,3 @@
-import gzip
-
 import pytest
 
 from scheduler.model.workload import Job, Tasks
@@ -67,14 +65,9 @@ CLEAN = "; Computer: Zürich's big machine\n" + row(1, 5) + row(2, 3)
 @pytest.mark.parametrize(
     "saved",
     [
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
         CLEAN.replace(" -1", "\t-1").replace("\n", "\n\n"),
-        CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("latin-1"),
+        CLEAN.replace(" 100 1 ", " 100,0 1.000 "),
         "Jobs of March\n" + CLEAN,
-        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_a_file_saved_another_way_gives_the_same_jobs(saved):

@@ -31,7 +31,8 @@ def test_seconds_are_on_the_workloads_clock():
             "start\tend\tprice (EUR/MWh)\tkgCO2e/kWh\n"
             "2001-09-12T02:00+02:00\t\t250\t1.2\n2001-09-13T06:00Z\t\t-500\t0.08"
         ),
-        "time,price ct/kWh,carbon\n1000252800,25,1200\n1000360800,-50,80\n".encode("utf-16"),
+        "time,price ct/kWh,carbon\n1000252800,25,1200\n1000360800,-50,80\n",
+        "timestamp_ms|price|co2\n1000252800000|0.25|1200\n1000360800000|-0.5|80\n",
     ],
 )
 def test_a_dated_series_however_it_is_saved(saved):
@@ -53,6 +54,7 @@ def test_empty_cells_and_other_columns_are_reported():
         ("time,price\n01/02/2024,1\n01/03/2024,2", 2, "day or month first"),
         ("time;price\n0;1,234", 2, "decimals or thousands"),
         ("time,price\n45669.25,1\n45669.5,2", 1, "do not look like seconds"),
+        ("time,price\n1000252800000,1", 1, "do not look like seconds"),
         ("time,price\n0,1\n8,2", 1, "do not look like seconds"),
         ("time,price\n00:00,0,25", 2, "3 cells"),
         ("time,price,co2\n00:00,1,2\n01:00,1", 3, "2 cells"),

@@ -4,7 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from scheduler.formats.dcworms.elements import Parameters, plugin_of
-from scheduler.formats.markup import At, Element, child, fault, line_of, needed, number_in, text_of
+from scheduler.formats.markup import (
+    At,
+    Element,
+    child,
+    fault,
+    line_of,
+    needed,
+    number_in,
+    report_units,
+    text_of,
+)
 from scheduler.formats.report import Report
 from scheduler.model.site import ON, Fans, PowerState, PState, Transition
 
@@ -42,6 +52,7 @@ def read_profile(resource: Element, report: Report, *, processor: bool = False) 
     if element is None:
         return Profile()
     line = line_of(element)
+    report_units(element, "W, s, MHz, V", report)
     parameters = Parameters(element)
     states = tuple(map(_state, element.iterfind("powerStates/powerState")))
     pstates = tuple(_pstate(found, rank) for rank, found in enumerate(parameters.all("pState")))

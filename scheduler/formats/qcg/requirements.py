@@ -6,7 +6,17 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from scheduler.formats.markup import At, Element, child, fault, line_of, number_in, take, text_of
+from scheduler.formats.markup import (
+    At,
+    Element,
+    child,
+    fault,
+    line_of,
+    number_in,
+    report_units,
+    take,
+    text_of,
+)
 from scheduler.formats.qcg.elements import pop, says, smallest
 from scheduler.formats.report import Report
 from scheduler.model.errors import InputError
@@ -132,6 +142,7 @@ def _amounts(owner: Element, task: Element, job: Element, report: Report) -> Req
         elif name == "gpucount":
             request.gpus = smallest(parameter, name, report)
         else:
+            report_units(parameter, "MB", report)
             request.memory_mb = smallest(parameter, name, report)
         resource.remove(parameter)
     return request

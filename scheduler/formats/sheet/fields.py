@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from scheduler.formats.headings import SECONDS
+
 Quantity = Literal["text", "moment", "length", "memory", "amount", "share", "number"]
 
-_SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600, "d": 86_400}
 SERIAL = "spreadsheet"  # A date that has lost its format: days since the end of 1899.
 # What to multiply by. The first is the unit of Rackcast's own headings.
 UNITS: dict[Quantity, dict[str, float]] = {
-    "moment": _SECONDS | {SERIAL: 86_400},
-    "length": _SECONDS,
+    "moment": SECONDS | {SERIAL: 86_400},
+    "length": SECONDS,
     "memory": {"MB": 1, "GB": 1024, "KB": 2**-10, "bytes": 2**-20},
     "amount": {"whole": 1, "thousandths": 1e-3, "percent": 1e-2},
     "share": {"fraction": 1, "thousandths": 1e-3, "percent": 1e-2},

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 from scheduler.formats.batch import Batch
+from scheduler.formats.headings import UNIT_OF, unit_in, words_of
 from scheduler.formats.sheet.fields import FIELDS, SERIAL, Field
 from scheduler.formats.source import Document, Source
 from scheduler.formats.table import Table, split
@@ -16,21 +17,6 @@ from scheduler.model.units import quoted
 
 VERSION = 1
 SAMPLE_ROWS = 200
-_UNIT_WORDS = {
-    "s": "s sec secs second seconds",
-    "ms": "ms millis milliseconds",
-    "us": "us microseconds",
-    "min": "min mins minute minutes",
-    "h": "h hr hrs hour hours",
-    "d": "d day days",
-    "MB": "mb mib",
-    "GB": "gb gib",
-    "KB": "kb kib",
-    "bytes": "bytes",
-    "thousandths": "milli",
-    "percent": "percent pct",
-}
-_UNIT_OF = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
 
 
 class Column(NamedTuple):
@@ -56,8 +42,10 @@ class Mapping:
             [(_, (kind, *entries))] = split([text.strip() or ","], ",")
         except InputError:
             raise InputError("the columns must be named on one line") from None
-        if (kind := kind.lower()) not in FIELDS:
-            raise InputError("the columns must start with jobs or nodes, like jobs,submit_s=created:ms")
+        if (kind := kind.lower()) not in FIELDS or not any(entries):
+            raise InputError(
+                "the columns must be jobs or nodes and then their fields, like jobs,submit_s=created:ms"
+            )
         fields, columns = {field.name: field for field in FIELDS[kind]}, {}
         for entry in filter(None, entries):
             name, _, heading = (part.strip() for part in entry.partition("="))
@@ -144,17 +132,10 @@ def own_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.lower())
 
 
-def _words(heading: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading[:100]).replace("%", " percent")
-    return re.findall(r"[^\W_]+", spaced.lower())
-
-
 def _suggests(heading: str, sign: str, field: Field) -> bool:
-    words = _words(heading)
+    words = words_of(heading)
     # gpu_milli is a share of a GPU, where cpu_milli is a number of cores.
-    bare = (
-        words if field.name == "gpus" else [word for word in words if _UNIT_OF.get(word) not in field.units]
-    )
+    bare = words if field.name == "gpus" else [word for word in words if UNIT_OF.get(word) not in field.units]
     return any(re.fullmatch(sign, "".join(spelling)) for spelling in (words, bare) if spelling)
 
 
@@ -165,9 +146,8 @@ def like_serials(times: list[float]) -> bool:
 
 def _unit(field: Field, heading: str, cells: list[str]) -> str:
     """The unit that the heading names, else the one in which the values are of a likely size."""
-    for word in reversed(_words(heading)):
-        if (unit := _UNIT_OF.get(word, "")) in field.units:
-            return unit
+    if unit := unit_in(heading, field.units):
+        return unit
     sizes = [float(cell.replace(",", ".")) for cell in cells if re.fullmatch(r"\d+([.,]\d*)?", cell)]
     most = max(sizes, default=0)
     if field.quantity == "moment" and like_serials(sizes):
