@@ -89,9 +89,14 @@ FORMATS = (
     Format("columns", "a CSV's columns", "sheet.mapping", pattern=r"\A\nRackcast columns "),
 )
 
+_WEB_PAGE = "a web page; download the raw file that it shows"
+_SPREADSHEET = "a spreadsheet or an office document; save it as CSV or text"
+_OTHER_ROOTS = dict.fromkeys(("html", "head", "body", "meta", "div", "pre", "table"), _WEB_PAGE)
+_OTHER_ROOTS |= {"workbook": _SPREADSHEET}
 _OTHER_KINDS = {
+    rb"From: <Saved by|MIME-Version:|bplist00.{0,99}WebMainResource": _WEB_PAGE,
     rb"%PDF": "a PDF document",
-    rb"\xd0\xcf\x11\xe0": "a spreadsheet or an office document; save it as CSV or text",
+    rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
     rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
     rb"\{\\rtf": "rich text; save it as plain text",
     rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "an archive other than gzip or zip; unpack it",
@@ -113,8 +118,8 @@ def recognise(document: Document) -> Format:
         if root in candidate.roots or (candidate.pattern and re.search(candidate.pattern, head, re.M | re.I)):
             return candidate
     known = "Rackcast reads " + ", ".join(candidate.title for candidate in FORMATS)
-    if root in ("html", "head", "body"):
-        cause = "this is a web page; download the raw file that it shows"
+    if root in _OTHER_ROOTS:
+        cause = f"this is {_OTHER_ROOTS[root]}"
     elif root:
         cause = f"XML that starts with <{root}> is not a known format. {known}"
     elif not head.strip():

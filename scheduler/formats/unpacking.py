@@ -50,7 +50,7 @@ class Unpacker:
             raise InputError(f"the zip holds more than {MAX_MEMBERS:,} files")
         try:
             with zipfile.ZipFile(io.BytesIO(document.data)) as archive:
-                if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                if {"[Content_Types].xml", "mimetype", "Index/Document.iwa"} & set(archive.namelist()):
                     raise InputError("this is a spreadsheet or an office document; save it as CSV or text")
                 for member in archive.infolist():
                     path = PureWindowsPath(member.filename)

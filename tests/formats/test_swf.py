@@ -74,6 +74,11 @@ def test_a_file_saved_another_way_gives_the_same_jobs(saved):
     assert jobs(saved) == jobs(CLEAN)
 
 
+def test_fewer_rows_than_the_header_counts_are_reported():
+    assert noted(one("; MaxRecords: 3\n" + CLEAN), "counts 3 rows, but there are 2")
+    assert not one("; MaxRecords: 3\n" + CLEAN + row(3)).notes
+
+
 def test_lines_keep_their_numbers_in_a_long_file():
     assert refusal("".join(map(row, range(30_000))) + row(7)).line == 30_001
 

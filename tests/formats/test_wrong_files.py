@@ -16,6 +16,10 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     [
         (b"", "empty"),
         (b"<!DOCTYPE html>\n<html><body>1 2 3</body></html>", "web page"),
+        (b"From: <Saved by Blink>\r\nSnapshot-Content-Location: x", "web page"),
+        (b"<table><tr><td>submit_s</td></tr></table>", "web page"),
+        (b'<?xml version="1.0"?><?mso-application?><Workbook/>', "spreadsheet"),
+        (b'// My jobs\n{"rackcast": 1,\n"a": 1, "b": 2}', "JSON is malformed"),
         (b"%PDF-1.7\n", "PDF"),
         (zipped({"[Content_Types].xml": "<Types/>"}), "spreadsheet"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "spreadsheet"),

@@ -10,7 +10,16 @@ from scheduler.model.limits import MAX_AMOUNT, MAX_NODES, MAX_SECONDS, within
 from scheduler.model.site import Site
 from scheduler.model.units import parse_number, parse_whole, quoted
 
-_KEYS = ("maxprocs", "maxnodes", "unixstarttime", "starttime", "puspeed", "computer", "idmapping")
+_KEYS = (
+    "maxprocs",
+    "maxnodes",
+    "unixstarttime",
+    "starttime",
+    "maxrecords",
+    "puspeed",
+    "computer",
+    "idmapping",
+)
 
 
 @dataclass
@@ -18,6 +27,7 @@ class Header:
     site: Site | None = None
     epoch_s: float | None = None
     computer: str = ""
+    records: int = 0  # How many rows it says there are.
     speed: float | None = None  # Set in DCworms's dialect only.
     tasks: dict[str, tuple[str, str]] = field(default_factory=dict)  # A row's QCG job and task.
 
@@ -43,7 +53,7 @@ def read_header(text: str, report: Report) -> Header:
             header.speed = parse_number(value, "PUSpeed")
             within("PUSpeed", header.speed, 0.001, MAX_AMOUNT)
     # The rest only describes the log, so a value that cannot be read does not stop the import.
-    for key in _KEYS[:4]:
+    for key in _KEYS[:5]:
         value, line = found.get(key, ("", 0))
         try:
             if value and value != "-1":
@@ -54,7 +64,9 @@ def read_header(text: str, report: Report) -> Header:
 
 
 def _describe(header: Header, key: str, value: str) -> None:
-    if key.startswith("max") and header.site is None:
+    if key == "maxrecords":
+        header.records = parse_whole(value, "MaxRecords")
+    elif key.startswith("max") and header.site is None:
         name = "MaxProcs" if key == "maxprocs" else "MaxNodes"
         count = parse_whole(value.partition("(")[0], name)  # Partitions' sizes may follow in brackets.
         within(name, count, 1, MAX_NODES)

@@ -39,6 +39,10 @@ def parse(document: Document, report: Report) -> Workload:
     rows = document.lines(report)
     header = read_header(document.text, report)
     jobs, lines = _rows(rows, header.speed, report)
+    if (found := len(jobs) + report.skipped) < header.records:
+        report.note(
+            f"The header counts {header.records:,} rows, but there are {found:,}: filtered, or cut short"
+        )
     if header.speed is not None:
         report.note("Read in DCworms's dialect: run time scales with speed and width, and memory is MB a job")
     if header.tasks:
