@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+COMPILED := $(wildcard scheduler/engine/*.py scheduler/policies/*.py scheduler/model/*.py)
 
 .PHONY: run test lint bench pins
 
@@ -17,7 +18,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed-dev
+bench: $(VENV)/.installed-dev $(VENV)/.installed
+	$(BIN)/python -m compileall -q scheduler dashboard
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # After changing the dependencies: pin what a fresh install takes.
@@ -30,8 +32,8 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Rackcast needs Python 3.11 or later. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing Rackcast into $(VENV); the first time takes about a minute."
+$(VENV)/.installed: pyproject.toml constraints.txt $(COMPILED) | $(BIN)/python
+	@echo "Installing Rackcast into $(VENV) and compiling its engine. That takes a minute or two."
 	$(INSTALL) --editable .
 	@touch $@
 

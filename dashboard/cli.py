@@ -6,12 +6,26 @@ from pathlib import Path
 
 import click
 
+from scheduler import compiled
 from scheduler.commands import COMMANDS
 from scheduler.model.version import __version__
 
 
+def _version(context: click.Context, option: click.Parameter, asked: bool) -> None:
+    if asked:
+        click.echo(f"rackcast {__version__} ({'compiled' if compiled.in_use() else 'plain Python'} engine)")
+        context.exit()
+
+
 @click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="rackcast")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_version,
+    help="Show the version, and whether the engine is compiled.",
+)
 def main() -> None:
     """What would happen on my cluster if...?"""
 

@@ -1,19 +1,34 @@
-"""Results as Python code gets them: with the figures of the result page."""
+"""The simulator as Python code calls it: forgiving of types, and with the figures of the result page."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import fields
-from functools import wraps
-from typing import Any, ParamSpec
+from functools import cached_property
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import polars as pl
 
 from scheduler import simulation
+from scheduler.analysis import export
+from scheduler.engine.policy import Policy
+from scheduler.engine.pulse import Progress
 from scheduler.model import result
 from scheduler.model.errors import InputError
+from scheduler.model.site import Site
+from scheduler.model.tariff import Tariff
+from scheduler.model.workload import Workload
 
-Arguments = ParamSpec("Arguments")
+Model = TypeVar("Model", Workload, Site)
 
 
 class Result(result.Result):
     """`jobs`, `power`, `usage` and `nodes` are polars data frames; `summary` holds the headline figures."""
+
+    @cached_property
+    def segments(self) -> pl.DataFrame:
+        """The rows of segments.csv."""
+        return export.segments(self)
 
     @property
     def figure_names(self) -> list[str]:
@@ -43,13 +58,40 @@ class Result(result.Result):
         return f"<Result of {len(self.jobs):,} jobs under {self.settings.policy}>"
 
 
-def _with_figures(run: Callable[Arguments, result.Result]) -> Callable[Arguments, Result]:
-    @wraps(run)
-    def wrapped(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        plain = run(*args, **kwargs)
-        return Result(**{field.name: getattr(plain, field.name) for field in fields(plain)})
+def simulate(
+    workload: Workload,
+    site: Site | None = None,
+    *,
+    policy: str | type[Policy] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    tariff: Tariff | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Run a workload on a site, by default its own. `progress` is called with jobs over and jobs in all."""
+    plain = simulation.simulate(
+        _checked(workload, Workload),
+        None if site is None else _checked(site, Site),
+        policy=policy,
+        settings=settings,
+        tariff=tariff,
+        progress=progress,
+    )
+    return Result(**{field.name: getattr(plain, field.name) for field in fields(plain)})
 
-    return wrapped
+
+def _checked(model: object, kind: type[Model]) -> Model:
+    """Constructors take anything: make lists tuples and NumPy's numbers Python's, and refuse the rest."""
+    name = kind.__name__.lower()
+    if not isinstance(model, kind):
+        raise InputError(f"the {name} must be a {kind.__name__}, not {type(model).__name__}", field=name)
+    try:
+        packed = msgspec.msgpack.encode(model, enc_hook=_plain)
+        return msgspec.msgpack.decode(packed, type=kind, strict=False)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise InputError(f"in the {name}: {error}", field=name) from None
 
 
-simulate = _with_figures(simulation.simulate)
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"there is no place for a {type(value).__name__}")

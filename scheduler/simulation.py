@@ -43,7 +43,6 @@ def simulate(
     tariff: Tariff | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Run a workload on a site, by default its own. `progress` is called with jobs over and jobs in all."""
     scenario = prepare(workload, site, policy=policy, settings=settings, tariff=tariff)
     own = policy if isinstance(policy, type) else presets.find(scenario.settings.policy).policy
     state = ClusterState(scenario, progress or (lambda over, jobs: None))

@@ -90,7 +90,7 @@ FILES: dict[str, Callable[[Result], Iterable[bytes]]] = {
     "jobs.csv": lambda result: csv_chunks([result.jobs]),
     "jobs.parquet": lambda result: [parquet(result.jobs)],
     "segments.csv": lambda result: csv_chunks(_segments(result)),
-    "segments.parquet": lambda result: [parquet(pl.concat(_segments(result)))],
+    "segments.parquet": lambda result: [parquet(segments(result))],
     "power.csv": lambda result: csv_chunks([result.power]),
     "power.parquet": lambda result: [parquet(result.power)],
     "usage.csv": lambda result: csv_chunks([result.usage]),
@@ -100,17 +100,21 @@ FILES: dict[str, Callable[[Result], Iterable[bytes]]] = {
 }
 
 
+def segments(result: Result) -> pl.DataFrame:
+    return pl.concat(_segments(result))
+
+
 def _numbered(result: Result) -> pl.DataFrame:
     return result.schedule.segments.with_columns(segment=pl.row_index().cast(Index))
 
 
 def _segments(result: Result) -> Iterator[pl.DataFrame]:
-    for segments in _batches(_numbered(result)):
+    for batch in _batches(_numbered(result)):
         holds = result.schedule.holds.filter(
-            pl.col("segment").is_between(segments["segment"].min(), segments["segment"].max())
+            pl.col("segment").is_between(batch["segment"].min(), batch["segment"].max())
         )
-        yield segments.join(_range_lists(holds), on="segment", how="left", maintain_order="left").select(
-            result.jobs["job_id"].gather(segments["job"]), "kind", "start_s", "end_s", "nodes", "outcome"
+        yield batch.join(_range_lists(holds), on="segment", how="left", maintain_order="left").select(
+            result.jobs["job_id"].gather(batch["job"]), "kind", "start_s", "end_s", "nodes", "outcome"
         )
 
 
