@@ -49,6 +49,7 @@ class Command(click.Command):
             ctx.exit(1)
         finally:
             if collecting:
+                gc.freeze()  # Or the interpreter traces it all once more as it exits.
                 gc.enable()
         ctx.exit(2)
 
