@@ -161,6 +161,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = 0.25  # Hours.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # As a pair, so that nobody can lock others out.
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+AXES_SENSITIVE_PARAMETERS = ["username"]  # It may be a misplaced password. The log does name the address.
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 # Browsers share cookies between ports, so each installation names its own.
 _installation = hashlib.sha256(f"cookies {SECRET_KEY}".encode()).hexdigest()[:8]

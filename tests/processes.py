@@ -123,6 +123,10 @@ class Server(Process):
             cursor = database.execute(statement)
             return cursor.fetchall() if cursor.description else []
 
+    def skip_the_wait(self, runs="TRUE"):
+        """As if these runs had been silent for long enough to be taken up again."""
+        self.query(f"UPDATE runs_run SET heartbeat_at = '2000-01-01 00:00:00' WHERE {runs}")
+
 
 class Worker(Process):
     """`rackcast worker` with a server's variables, and by default its data folder."""

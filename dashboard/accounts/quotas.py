@@ -18,6 +18,10 @@ class Usage(NamedTuple):
     stored_mb: float
     most_mb: int
 
+    @property
+    def stored(self) -> str:
+        return "under 1 MB" if 0 < self.stored_mb < 1 else units.memory(self.stored_mb)
+
 
 def usage(user: User) -> Usage:
     runs = Run.objects.filter(owner=user)

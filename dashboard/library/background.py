@@ -1,13 +1,11 @@
 """Large uploads. They wait in storage, and a worker reads them in a child process, within a run's limits."""
 
 import logging
-import time
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 import msgspec
-from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -18,10 +16,11 @@ from dashboard.accounts import quotas
 from dashboard.accounts.owned import Maker
 from dashboard.library import store
 from dashboard.library.columns import Question
-from dashboard.library.models import Upload
+from dashboard.library.models import Step, Upload
 from dashboard.library.parcels import Delivery, Parcel, storable
-from dashboard.runs.children import Child, pool
-from dashboard.runs.protocol import Broke, Died, Progress, Read, Refused, Reply, Unclear
+from dashboard.runs.children import pool
+from dashboard.runs.protocol import Broke, Died, Read, Refused, Unclear
+from dashboard.runs.watching import watch
 from scheduler.formats import Source
 from scheduler.model.errors import InputError
 
@@ -62,9 +61,10 @@ def read_next() -> None:
         Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - STALE_AFTER), finished_at=None
     )
     upload = free.first()
-    if upload is None or not _claimed(upload).update(attempt=upload.attempt + 1, heartbeat_at=now, step=1):
+    if upload is None or not _claimed(upload).update(attempt=upload.attempt + 1, heartbeat_at=now):
         return
     upload.attempt += 1
+    _reach(upload, Step.READING)
     try:
         if upload.attempt > MOST_ATTEMPTS:
             raise InputError(f"Reading it was interrupted {MOST_ATTEMPTS} times.")
@@ -93,7 +93,7 @@ def _read(upload: Upload) -> None:
     ]
     with pool.child() as child:
         child.start(Delivery(sources, upload.columns, upload.pseudonyms))
-        reply = _watch(upload, child)
+        reply = watch(child, lambda read: _reach(upload, Step.CONVERTING if read else Step.READING))
     match reply:
         case Read(parcels):
             _store(upload, parcels)
@@ -106,26 +106,16 @@ def _read(upload: Upload) -> None:
             log.error("Upload %s failed\n%s", upload.pk, details)
             raise InputError(message)
         case Died() | None:
-            _claimed(upload).update(heartbeat_at=None, step=0)
+            _claimed(upload).update(heartbeat_at=None, step=Step.WAITING)
 
 
-def _watch(upload: Upload, child: Child) -> Reply | None:
-    started, step = time.monotonic(), 1
-    while not pool.closing.is_set() and _claimed(upload).update(heartbeat_at=timezone.now(), step=step):
-        if time.monotonic() - started > settings.MAX_RUN_SECONDS:
-            return Refused("Reading it took too long. Split it, or raise RACKCAST_MAX_RUN_SECONDS.")
-        if child.resident_mb > settings.MAX_RUN_MEMORY_MB:
-            return Refused("Reading it took too much memory. Split it, or raise RACKCAST_MAX_RUN_MEMORY_MB.")
-        reply = child.reply(0.25)
-        if isinstance(reply, Progress):
-            step = 2
-        elif reply is not None:
-            return reply
-    return None
+def _reach(upload: Upload, step: Step) -> bool:
+    """Whether the claim still holds."""
+    return bool(_claimed(upload).update(heartbeat_at=timezone.now(), step=step))
 
 
 def _store(upload: Upload, parcels: list[Parcel]) -> None:
-    _claimed(upload).update(heartbeat_at=timezone.now(), step=3)
+    _reach(upload, Step.STORING)
     quotas.check(upload.owner, size_bytes=sum(parcel.size_bytes for parcel in parcels) - upload.size_bytes)
     with store.written(parcels) as versions, transaction.atomic():
         if not _end(upload, version_ids=[version.pk for version in versions]):

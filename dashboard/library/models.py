@@ -90,6 +90,13 @@ class Version(models.Model):
         return records.read_file(self.folder, MODEL_FILE)
 
 
+class Step(models.IntegerChoices):
+    WAITING = 0, "Waiting for a worker"
+    READING = 1
+    CONVERTING = 2
+    STORING = 3
+
+
 class Upload(Owned):
     """Files too large to read during a request. They wait in its folder until a worker has read them."""
 
@@ -100,7 +107,7 @@ class Upload(Owned):
     pseudonyms = models.BooleanField(default=False)
 
     attempt = models.PositiveIntegerField(default=0)  # Counts claims, and so names the current one.
-    step = models.PositiveIntegerField(default=0)  # Of STEPS.
+    step = models.PositiveIntegerField(default=0)  # A Step.
     heartbeat_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
@@ -108,8 +115,6 @@ class Upload(Owned):
     version_ids = models.JSONField(default=list)
     error = models.TextField(blank=True)
     question = models.TextField(blank=True)  # A columns.Question, as JSON.
-
-    STEPS = ("Waiting for a worker", "Reading", "Converting", "Storing")
 
     class Meta:
         ordering = ["created_at"]
@@ -126,7 +131,7 @@ class Upload(Owned):
 
     @property
     def doing(self) -> str:
-        return self.STEPS[self.step]
+        return str(Step(self.step).label)
 
     @property
     def taken_s(self) -> int:

@@ -18,7 +18,7 @@ from dashboard.accounts import gate
 from dashboard.accounts.owned import Maker
 from dashboard.library import background, store
 from dashboard.library.columns import Question
-from dashboard.library.models import Upload, Version
+from dashboard.library.models import Step, Upload, Version
 from dashboard.library.parcels import Delivery
 from scheduler import formats
 from scheduler.formats.sheet.mapping import UnknownColumns
@@ -85,7 +85,12 @@ def progress(request: HttpRequest, key: str) -> HttpResponse:
     """Once a large upload has ended, this answers as a small one does at once."""
     large = gate.own_upload(request, key)
     if not large.finished_at:
-        return render(request, "library/progress.html", {"upload": large}, status=HTTPStatus.ACCEPTED)
+        return render(
+            request,
+            "library/progress.html",
+            {"upload": large, "steps": len(Step)},
+            status=HTTPStatus.ACCEPTED,
+        )
     if "HX-Request" in request.headers:
         return HttpResponseClientRefresh()
     if large.version_ids:

@@ -1,26 +1,23 @@
 """The Celery task: claim a run, watch over its child process, and store what comes of it."""
 
 import logging
-import time
 import traceback
+from functools import partial
 
-from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
 from dashboard import records
 from dashboard.accounts import quotas
 from dashboard.celery import app
 from dashboard.runs import lifecycle
-from dashboard.runs.children import Child, pool
+from dashboard.runs.children import pool
 from dashboard.runs.models import Run, State
 from dashboard.runs.protocol import Broke, Died, Finished, Progress, Refused, Reply, Task
-from scheduler.model import units
+from dashboard.runs.watching import watch
 from scheduler.model.errors import InputError
 
 log = logging.getLogger(__name__)
 
-CHECK_EVERY_S = 0.1
-BEAT_EVERY_S = 0.4
 OUT_OF_REACH = (InterfaceError, OperationalError)
 
 
@@ -47,7 +44,7 @@ def _carry_out(run: Run) -> None:
         task = _task(run)
         with pool.child() as child:
             child.start(task)
-            outcome = _watch(run, child)
+            outcome = watch(child, partial(_still_ours, run))
         _conclude(run, outcome)
     except OUT_OF_REACH:
         raise
@@ -69,41 +66,13 @@ def _task(run: Run) -> Task:
     return Task(run.workload.model_json(), site, run.nodes, tariff, run.policy, run.overrides)
 
 
-def _watch(run: Run, child: Child) -> Reply | None:
-    """The child's last word, or None if the run is no longer ours to finish."""
-    started = beaten = time.monotonic()
-    progress = Progress(0, run.jobs_total)
-    while not pool.closing.is_set():
-        if time.monotonic() - started > settings.MAX_RUN_SECONDS:
-            return _over(f"time limit of {units.duration(settings.MAX_RUN_SECONDS)}", "SECONDS")
-        if child.resident_mb > settings.MAX_RUN_MEMORY_MB:
-            return _over(f"memory limit of {units.memory(settings.MAX_RUN_MEMORY_MB)}", "MEMORY_MB")
-        reply = child.reply(CHECK_EVERY_S)
-        if isinstance(reply, Progress):
-            progress = reply
-        elif reply is not None:
-            return reply
-        if time.monotonic() - beaten >= BEAT_EVERY_S:
-            beaten = time.monotonic()
-            if not _still_ours(run, progress):
-                break
-    return None
-
-
-def _still_ours(run: Run, progress: Progress) -> bool:
+def _still_ours(run: Run, progress: Progress | None) -> bool:
     """A long simulation is not thrown away because the database is restarting."""
     try:
-        return lifecycle.beat(run, *progress)
+        return lifecycle.beat(run, *(progress or (0, run.jobs_total)))
     except OUT_OF_REACH:
         connection.close()
         return True
-
-
-def _over(limit: str, variable: str) -> Refused:
-    return Refused(
-        f"It went past the {limit}. Use a smaller workload, "
-        f"or raise RACKCAST_MAX_RUN_{variable} on the server."
-    )
 
 
 def _conclude(run: Run, outcome: Reply | None) -> None:

@@ -3,15 +3,20 @@ import stat
 from zipfile import ZipFile
 
 import pytest
+from click import ClickException
+from django.db import connection
 
 from dashboard import records
 from dashboard.library.models import Item
-from dashboard.operations import backup
+from dashboard.operations import backup, commands
+from scheduler.model.errors import InputError
 from scheduler.model.version import __version__
 from tests.dashboard_actions import ask, run_of, stored, work
 from tests.operations.keeping import KEPT
 from tests.processes import Server, rackcast, refusal
 from tests.visitor import Visitor
+
+SOUND = KEPT / __version__ / "backup.zip"
 
 
 def succeed(*arguments, **variables):
@@ -24,31 +29,34 @@ def rows_of(path):
         return sorted(json.dumps(json.loads(line), sort_keys=True) for line in archive.open(backup.ROWS))
 
 
-def move_while_serving(tmp_path, source, target):
-    file = tmp_path / "backup.zip"
-    with Server(tmp_path / "old", **source) as old:
-        visitor = Visitor(old)
-        workload = visitor.upload()
-        visitor.check(first := visitor.start(workload, 1), 1)
-        runs = {first: 1} | {visitor.start(workload, nodes): nodes for nodes in range(2, 5)}
-        succeed("backup", file, "--data", old.data, **source)
-        assert "never overwrites" in refusal("restore", file, "--data", old.data, **source)
+def test_from_a_laptop_to_postgresql_and_a_bucket_and_back_while_serving(tmp_path, postgresql, s3):
+    shared = {"RACKCAST_DATABASE_URL": postgresql.new_database(), **s3.new_bucket()}
+    file, visitor, runs = tmp_path / "backup.zip", None, {}
+    for place, variables in {"laptop": {}, "server": shared, "back": {}}.items():
+        server = Server(tmp_path / place, **variables)
+        if visitor:
+            succeed("restore", file, "--data", server.data, **variables)
+            server.skip_the_wait()
+        with server:
+            visitor = visitor or Visitor(server)
+            visitor.url = server.url  # Its session and its token still count.
+            workload, nodes = visitor.upload(), len(runs) + 1
+            runs[visitor.start(workload, nodes)] = nodes
+            for run, size in runs.items():
+                visitor.check(run, size)
+                assert visitor.get(f"/runs/{run}/").ok
+            if place != "back":
+                runs |= {visitor.start(workload, size): size for size in (nodes + 1, nodes + 2)}
+                succeed("backup", file, "--data", server.data, **variables)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    new = Server(tmp_path / "new", **target)
-    succeed("restore", file, "--data", new.data, **target)
-    with new:
-        visitor.url = new.url  # Its session and its token still count.
-        assert visitor.get(f"/runs/{first}/").ok
-        for run, nodes in (runs | {visitor.start(visitor.upload(), 9): 9}).items():
-            visitor.check(run, nodes)
 
 
-def test_from_sqlite_and_a_folder_to_postgresql_and_a_bucket(tmp_path, postgresql, s3):
-    move_while_serving(tmp_path, {}, {"RACKCAST_DATABASE_URL": postgresql.new_database(), **s3.new_bucket()})
-
-
-def test_from_postgresql_and_a_bucket_to_sqlite_and_a_folder(tmp_path, postgresql, s3):
-    move_while_serving(tmp_path, {"RACKCAST_DATABASE_URL": postgresql.new_database(), **s3.new_bucket()}, {})
+def test_neither_command_overwrites_what_it_should_not(db, tmp_path):
+    (thesis := tmp_path / "thesis.tex").write_text("Years of work")
+    with pytest.raises(ClickException, match="other than a Rackcast backup"):
+        commands.back_up(thesis)
+    with pytest.raises(InputError, match="never overwrites"):
+        backup.restore(SOUND)
 
 
 def test_what_is_deleted_in_mid_backup_is_not_half_in_it(transactional_db, web, tmp_path, monkeypatch):
@@ -101,28 +109,28 @@ def test_backups_know_each_model_that_has_files():
     }
 
 
-def test_a_damaged_or_later_backup_is_refused_and_a_sound_one_still_fits(tmp_path):
-    sound, data = KEPT / __version__ / "backup.zip", tmp_path / "data"
-    (cut := tmp_path / "cut.zip").write_bytes(sound.read_bytes()[:-1000])
-    assert "damaged" in refusal("restore", cut, "--data", data)
+def changed(folder, name, change):
+    with ZipFile(SOUND) as old, ZipFile(folder / "changed.zip", "w") as new:
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member == name else old.read(member))
+    return new.filename
 
-    def changed(name, change):
-        with ZipFile(sound) as old, ZipFile(tmp_path / "changed.zip", "w") as new:
-            for member in old.namelist():
-                new.writestr(member, change(old.read(member)) if member == name else old.read(member))
-        return new.filename
 
+def test_a_damaged_or_later_backup_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(connection.introspection, "table_names", list)
+    (cut := tmp_path / "cut.zip").write_bytes(SOUND.read_bytes()[:-1000])
+    for damaged in (cut, changed(tmp_path, backup.MANIFEST, lambda text: "[]")):
+        with pytest.raises(InputError, match="damaged"):
+            backup.restore(damaged)
     later = {"rackcast_backup": backup.FORMAT + 1, "rackcast_version": "99.0"}
-    file = changed(backup.MANIFEST, lambda text: json.dumps(json.loads(text) | later))
-    assert "needs Rackcast 99.0" in refusal("restore", file, "--data", data)
-    assert "damaged" in refusal("restore", changed(backup.ROWS, lambda text: text[:-20]), "--data", data)
-    succeed("restore", sound, "--data", data)
+    with pytest.raises(InputError, match="needs Rackcast 99"):
+        backup.restore(changed(tmp_path, backup.MANIFEST, lambda text: json.dumps(json.loads(text) | later)))
 
 
-def test_every_value_survives_postgresql(tmp_path, postgresql):
-    first, again = KEPT / __version__ / "backup.zip", tmp_path / "again.zip"
-    database = postgresql.new_database()
-    succeed("restore", first, "--data", tmp_path, RACKCAST_DATABASE_URL=database)
-    succeed("backup", again, "--data", tmp_path, RACKCAST_DATABASE_URL=database)
-    assert rows_of(first)
-    assert rows_of(again) == rows_of(first)
+def test_after_a_restore_that_broke_off_every_value_survives_postgresql(tmp_path, postgresql):
+    variables, again = {"RACKCAST_DATABASE_URL": postgresql.new_database()}, tmp_path / "again.zip"
+    broken = changed(tmp_path, backup.ROWS, lambda text: text[:-20])
+    assert "damaged" in refusal("restore", broken, "--data", tmp_path, **variables)
+    succeed("restore", SOUND, "--data", tmp_path, **variables)
+    succeed("backup", again, "--data", tmp_path, **variables)
+    assert rows_of(again) == rows_of(SOUND) != []

@@ -1,7 +1,10 @@
 """`/healthz`, the run page and the log, while parts of a real installation go and come back."""
 
+import redis
+
 from dashboard.operations import health as probes
 from tests import services
+from tests.dashboard_actions import ask, run_of, stored, words
 from tests.processes import Server, Worker, wait_for
 from tests.visitor import Visitor, health
 
@@ -9,23 +12,7 @@ WELL = {"database": True, "broker": True, "storage": True, "workers": True}
 ALONE = "No worker is running"
 
 
-def test_a_run_waits_for_a_worker_and_says_so(tmp_path):
-    with Server(tmp_path, "--no-worker") as server:
-        assert health(server) == WELL | {"workers": False}
-        visitor = Visitor(server)
-        run = visitor.start(visitor.upload(), 7)
-        assert ALONE in visitor.get(f"/runs/{run}/").text
-        assert ALONE in visitor.get(f"/runs/{run}/progress").text
-        with Worker(server) as worker:
-            visitor.check(run, 7)
-            assert health(server) == WELL
-    assert f"Run {run} started" in worker.said()
-    assert f"Run {run} ended: done" in worker.said()
-
-
 def test_a_run_behind_others_does_not_blame_the_workers(web):
-    from tests.dashboard_actions import ask, run_of, stored, words
-
     run = run_of(ask(web, stored(web)))
     probes.announce_worker()
     assert ALONE not in words(web.get(run.get_absolute_url()))
@@ -37,26 +24,30 @@ def test_each_part_is_missed_and_found_again(tmp_path, redis_server):
             "RACKCAST_DATABASE_URL": postgresql.new_database(),
             "RACKCAST_REDIS_URL": redis_server.url,
         }
-        with Server(tmp_path, "--no-worker", **variables) as server, Worker(server) as worker:
-            wait_for(lambda: health(server) == WELL)
+        with Server(tmp_path, "--no-worker", **variables) as server:
+            assert health(server) == WELL | {"workers": False}
             visitor = Visitor(server)
-            workload = visitor.upload()
+            run = visitor.start(workload := visitor.upload(), 7)
+            assert all(ALONE in visitor.get(f"/runs/{run}/{part}").text for part in ("", "progress"))
+            with Worker(server) as worker:
+                visitor.check(run, 7)
+                wait_for(lambda: health(server) == WELL)
+                assert f"Run {run} started" in worker.said()
 
-            redis_server.kill()
-            assert health(server) == WELL | {"broker": False, "workers": False}
-            run = visitor.start(workload, 2)
-            redis_server.start()
-            visitor.check(run, 2)
-            wait_for(lambda: health(server) == WELL)
+                postgresql.__exit__()
+                assert not health(server)["database"]
+                postgresql.__enter__()
+                visitor.check(visitor.start(workload, 3), 3)
+                assert f"Run {run} ended: done" in worker.said()
 
-            postgresql.__exit__()
-            assert not health(server)["database"]
-            postgresql.__enter__()
-            visitor.check(visitor.start(workload, 3), 3)
-            wait_for(lambda: health(server) == WELL)
-
-            worker.kill()
-            wait_for(lambda: health(server) == WELL | {"workers": False})
+                redis_server.kill()
+                assert health(server) == WELL | {"broker": False, "workers": False}
+                redis_server.start()
+                wait_for(lambda: health(server) == WELL)
+                worker.kill()
+            with redis.from_url(redis_server.url) as broker:
+                [note] = broker.keys("rackcast-workers*")
+                assert 0 < broker.ttl(note) <= 10  # After which the dead worker is missed, as at the start.
 
 
 def test_a_probe_needs_no_session_and_no_known_host_name(client, db):

@@ -1,5 +1,6 @@
-"""200 runs, each on another number of nodes, while real processes die around them."""
+"""Runs, each on another number of nodes, while real processes die around them: a few, and 200."""
 
+import re
 import sqlite3
 from contextlib import ExitStack, closing, suppress
 
@@ -10,7 +11,8 @@ import redis
 from tests.processes import Server, Worker, wait_for
 from tests.visitor import Visitor
 
-RUNS = 200
+FEW, RUNS = 12, 200
+STARTED = r"Run (\w+) started"
 # The database itself notes each time that a run is marked as ended.
 ENDED = "AFTER UPDATE OF finished_at ON runs_run FOR EACH ROW"
 NOTE = "INSERT INTO endings VALUES (NEW.id);"
@@ -21,22 +23,40 @@ ON_POSTGRESQL = [
 ]
 
 
-def queue_runs(server, visitor, triggers):
+def queue_runs(server, visitor, triggers, count=RUNS):
     for statement in ["CREATE TABLE endings (run text)", *triggers]:
         server.query(statement)
     workload = visitor.upload()
-    return {visitor.start(workload, nodes): nodes for nodes in range(1, RUNS + 1)}
+    return {visitor.start(workload, nodes): nodes for nodes in range(1, count + 1)}
 
 
 def wait_for_endings(server, count):
     wait_for(lambda: server.query("SELECT count(*) FROM endings")[0][0] >= count, 300)
 
 
-def kill_in_mid_run(worker):
-    """Its simulators are held still first, so that it is sure to die with a run in its hands."""
+def double_in_redis(redis_server):
+    with redis.from_url(redis_server.url) as broker:
+        messages = broker.rpop("celery", 2 * RUNS)
+        broker.lpush("celery", *(message for message in messages for _ in range(2)))
+    return len(messages)
+
+
+def double_in_sqlite(server):
+    with closing(sqlite3.connect(server.data / "queue.sqlite3")) as queue, queue:
+        queue.execute("UPDATE messages SET id = 1000 + 2 * id")
+        return queue.execute("INSERT INTO messages SELECT id + 1, queue, body FROM messages").rowcount
+
+
+def hold_still(worker):
     children = wait_for(psutil.Process(worker.process.pid).children)
     for child in children:
         child.suspend()
+    return children
+
+
+def kill_in_mid_run(worker):
+    """Its simulators are held still first, so that it is sure to die with a run in its hands."""
+    children = hold_still(worker)
     wait_for(lambda: worker.said().count(" started") > worker.said().count(" ended: "))
     worker.kill()
     for child in children:
@@ -45,7 +65,7 @@ def kill_in_mid_run(worker):
 
 
 def check_each_ended_once_and_right(server, visitor, runs):
-    wait_for_endings(server, RUNS)
+    wait_for_endings(server, len(runs))
     for run, nodes in runs.items():
         visitor.check(run, nodes)
     assert sorted(server.query("SELECT run FROM endings")) == sorted((run,) for run in runs)
@@ -58,6 +78,35 @@ def check_each_ended_once_and_right(server, visitor, runs):
     assert sorted(run for run, _ in stored) == sorted(runs)
 
 
+def test_a_few_with_a_killed_worker_an_emptied_redis_and_doubled_messages(tmp_path, postgresql, redis_server):
+    variables = {"RACKCAST_DATABASE_URL": postgresql.new_database(), "RACKCAST_REDIS_URL": redis_server.url}
+    with Server(tmp_path, RACKCAST_CONCURRENCY="1", **variables) as server, Worker(server) as worker:
+        [survivor], _ = hold_still(server), hold_still(worker)
+        visitor = Visitor(server)
+        runs = queue_runs(server, visitor, ON_POSTGRESQL, FEW)
+        kill_in_mid_run(worker)
+        assert double_in_redis(redis_server) >= FEW - 4
+        survivor.resume()
+        wait_for_endings(server, 4)
+        redis_server.kill()
+        runs[visitor.start(visitor.upload(), 50)] = 50
+        redis_server.start()
+        server.skip_the_wait(f"state = 'queued' OR id = '{re.search(STARTED, worker.said())[1]}'")
+        check_each_ended_once_and_right(server, visitor, runs)
+
+
+def test_a_few_with_the_whole_server_killed_and_doubled_messages(tmp_path):
+    with Server(tmp_path, RACKCAST_CONCURRENCY="1") as server:
+        hold_still(server)
+        visitor = Visitor(server)
+        runs = queue_runs(server, visitor, ON_SQLITE, FEW)
+        kill_in_mid_run(server)
+    assert double_in_sqlite(server) >= FEW - 2
+    server.skip_the_wait()
+    with server:
+        check_each_ended_once_and_right(server, visitor, runs)
+
+
 @pytest.mark.slow
 def test_with_killed_workers_an_emptied_redis_and_doubled_messages(tmp_path, postgresql, redis_server):
     variables = {"RACKCAST_DATABASE_URL": postgresql.new_database(), "RACKCAST_REDIS_URL": redis_server.url}
@@ -65,10 +114,7 @@ def test_with_killed_workers_an_emptied_redis_and_doubled_messages(tmp_path, pos
         server = stack.enter_context(Server(tmp_path, "--no-worker", RACKCAST_CONCURRENCY="1", **variables))
         visitor = Visitor(server)
         runs = queue_runs(server, visitor, ON_POSTGRESQL)
-        with redis.from_url(redis_server.url) as broker:
-            messages = broker.rpop("celery", 2 * RUNS)
-            assert len(messages) == RUNS
-            broker.lpush("celery", *(message for message in messages for _ in range(2)))
+        assert double_in_redis(redis_server) == RUNS
         workers = [Worker(server, f"worker-{number}") for number in range(3)]
         for worker in workers:
             worker.start()
@@ -93,9 +139,7 @@ def test_with_the_whole_server_killed_and_doubled_messages(tmp_path):
     with Server(tmp_path, "--no-worker") as server:
         visitor = Visitor(server)
         runs = queue_runs(server, visitor, ON_SQLITE)
-    with closing(sqlite3.connect(server.data / "queue.sqlite3")) as queue, queue:
-        queue.execute("UPDATE messages SET id = 1000 + 2 * id")
-        assert queue.execute("INSERT INTO messages SELECT id + 1, queue, body FROM messages").rowcount == RUNS
+    assert double_in_sqlite(server) == RUNS
     server.command.remove("--no-worker")
     for ended in (10, 60):
         with server:
