@@ -39,7 +39,7 @@ class Tasks(Record, frozen=True):
         within("count", self.count, 1, MAX_CORES)
         within("cores", self.cores, FINEST_SHARE, MAX_CORES)
         within("memory_mb", self.memory_mb, 0, MAX_MEMORY_MB)
-        within("gpus", self.gpus, 0, MAX_GPUS_A_NODE)
+        within("gpus", self.gpus, FINEST_SHARE if self.gpus else 0, MAX_GPUS_A_NODE)
         within("gpu_memory_mb", self.gpu_memory_mb, 0, MAX_MEMORY_MB)
         if self.gpus > 1 and self.gpus % 1:
             raise InputError(f"gpus is {self.gpus}; ask for whole GPUs or a fraction of one", field="gpus")

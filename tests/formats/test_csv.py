@@ -83,6 +83,7 @@ def test_a_price_column_does_not_make_jobs_a_tariff():
         (OWN + "c,70\n", 4, "2 cells"),
         (OWN + 'c,70,1,1,1,"x\nd,80,1,1,1,y\n', 4, "quote is not closed"),
         (OWN + "c,70,1 5,1,1,x\n", 4, "not a number"),
+        ("submit_s,run_s,gpus\n0,60,0.0005\n", 2, "gpus is 0.0005"),
         ("submit_s\trun_s\n0\t1.200\n", 2, "decimals or thousands"),
         ("submit_s;run_s\n0,5;1.200\n0.5;1\n", 2, "decimals or thousands"),
         (OWN + "a,70,1,1,1,x\n", 4, "used twice"),
@@ -92,7 +93,7 @@ def test_a_price_column_does_not_make_jobs_a_tariff():
         (OWN.split("\n", 1)[1], 1, "no header"),
         (OWN.split("\n", 1)[0], 1, "no rows"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_row_is_refused_at_its_line(text, line, cause):
     error = refusal(text)

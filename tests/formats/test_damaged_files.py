@@ -2,12 +2,12 @@
 
 import random
 import re
-from contextlib import suppress
 
 import pytest
 
 from scheduler import InputError, Job, Site, Tasks, Workload, simulation
 from scheduler.formats import json_format, read
+from scheduler.model.errors import PlanError
 from scheduler.model.tariff import Tariff
 from tests.formats.files import ARCHIVES, FILES
 from tests.formats.samples import sources
@@ -62,9 +62,12 @@ def outcome(files):
 def run(model):
     workload = model if isinstance(model, Workload) else ONE_JOB
     site = model if isinstance(model, Site) else workload.site or Site.of_nodes(4)
-    with suppress(InputError):
-        result = simulation.simulate(workload, site, tariff=model if isinstance(model, Tariff) else None)
-        assert len(result.jobs) == len(workload.jobs)
+    tariff = model if isinstance(model, Tariff) else None
+    try:
+        assert len(simulation.simulate(workload, site, tariff=tariff).jobs) == len(workload.jobs)
+    except InputError as error:
+        if isinstance(error, PlanError):  # From our own policy, that is our fault.
+            raise
 
 
 @pytest.mark.parametrize("format", FILES | ARCHIVES)
