@@ -22,14 +22,18 @@ DRAWN = """() => document.querySelector("[data-figure=gantt].js-plotly-plot")
 USABLE = """() => ["[data-figure=gantt]", "[data-figure=power]", "#job-table"]
     .every((part) => document.querySelector(part)?.ariaBusy === "false")"""
 # From the next press of the mouse until its effect is painted, by the browser's own clock.
-REACTION = """() => void (self.reaction = new Promise((done) => addEventListener("pointerup", async (up) => {
-    const before = location.href;
-    const onScreen = (part) => (box => box.bottom > 0 && box.top < innerHeight)(part.getBoundingClientRect());
-    do await new Promise(requestAnimationFrame);
-    while (location.href === before || [...document.querySelectorAll("[aria-busy=true]")].some(onScreen));
-    await new Promise((painted) => setTimeout(painted));
-    done(performance.now() - up.timeStamp);
-}, { once: true, capture: true })))"""
+REACTION = """() => {
+    self.reaction = 0;
+    addEventListener("pointerup", async ({ timeStamp }) => {
+        const before = location.href;
+        const busy = () => [...document.querySelectorAll("[aria-busy=true]")]
+            .map((part) => part.getBoundingClientRect())
+            .some((box) => box.bottom > 0 && box.top < innerHeight);
+        do await new Promise(requestAnimationFrame);
+        while (location.href === before || busy());
+        setTimeout(() => (self.reaction = performance.now() - timeStamp));
+    }, { once: true, capture: true });
+}"""
 DATA_BYTES = """() => performance.getEntries().filter((entry) => !entry.name.includes("/static/"))
     .reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"""
 ZOOMS = 15  # Halvings, from a million jobs down to single bars.
@@ -161,4 +165,4 @@ def _reaction(page: Page, press: Callable[[], object]) -> float:
     drawn(page)
     page.evaluate(REACTION)
     press()
-    return float(page.evaluate("reaction"))
+    return float(page.wait_for_function("() => reaction", polling=100, timeout=15_000).json_value())

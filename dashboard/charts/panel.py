@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from dashboard.charts import why
-from scheduler.figures.places import gpu_names, node_names
+from scheduler.figures.places import among, gpu_names, node_names
 from scheduler.figures.style import clock
 from scheduler.model import units
 from scheduler.model.result import Result
@@ -34,9 +34,7 @@ def context(result: Result, row: int) -> dict[str, Any]:
     segments = result.schedule.segments.with_row_index("segment").filter(pl.col("job") == row)
     shown = segments.head(MOST_ROWS)
     nodes, gpus = node_names(result, shown["segment"], 12), gpu_names(result, shown["segment"], 12)
-    loads = result.schedule.loads.filter(
-        pl.col("segment").is_in(segments["segment"].cast(pl.Int32).implode())
-    )
+    loads = among(result.schedule.loads, "segment", segments["segment"])
     phases = loads.filter(pl.col("phase").is_not_null() | (pl.col("pstate") > 0) & (pl.col("work_s") > 0))
     parents = result.dependencies.filter(pl.col("job") == row)
     return {

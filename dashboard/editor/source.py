@@ -139,7 +139,8 @@ def _read(draft: Draft, typed: Typed) -> tuple[list[Source], Imported]:
     before = _shown(draft, typed.step, typed.view)[0]
     if not 0 <= typed.file < len(before):
         raise InputError("there is no such file")
-    text, edited = typed.text.replace("\r\n", "\n"), list(before)
+    # A reader takes a last line without its end for one that was cut short, which typed text is not.
+    text, edited = typed.text.replace("\r\n", "\n").removesuffix("\n") + "\n", list(before)
     # The byte-order mark outranks an XML declaration that still names the file's old encoding.
     edited[typed.file] = Source(
         before[typed.file].name, text.encode("utf-8" if text.isascii() else "utf-8-sig")

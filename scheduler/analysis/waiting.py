@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from scheduler.model.causes import CAUSES
@@ -25,21 +26,22 @@ class Interval(NamedTuple):
 
 def intervals(result: Result, job: int | None = None) -> pl.DataFrame:
     """`job`, `start_s`, `end_s`, `cause` and `by`, for one job or for all that waited."""
-    waited = result.jobs["wait_s"] > 0
-    return _intervals(
-        result, waited if job is None else waited & (pl.int_range(len(waited), eager=True) == job)
-    )
+    if job is None:
+        return _intervals(result, (result.jobs["wait_s"] > 0).arg_true())
+    return _intervals(result, pl.Series([job] if result.jobs["wait_s"][job] else [], dtype=Index))
 
 
-def _intervals(result: Result, chosen: pl.Series) -> pl.DataFrame:
-    """`chosen` is true for the rows of `jobs` that are wanted."""
-    jobs, given, numbers = result.jobs, result.schedule.waits, chosen.arg_true()
+def _intervals(result: Result, numbers: pl.Series) -> pl.DataFrame:
+    """Of the jobs in these rows, which all waited."""
+    jobs, given, chosen = result.jobs, result.schedule.waits, np.zeros(len(result.jobs), bool)
+    chosen[numbers.to_numpy()] = True
     unexplained = pl.select(
         job=numbers, start_s=jobs["ready_s"][numbers], cause=pl.lit("policy", Cause), by=pl.lit(None, Index)
     )
-    rows = pl.concat([unexplained.cast(WAITS), given.filter(chosen[given["job"]])])
+    rows = pl.concat([unexplained.cast(WAITS), given.filter(chosen[given["job"].to_numpy()])])
     rows = (
-        rows.sort("job", "start_s", maintain_order=True)
+        rows.sort("start_s", maintain_order=True)
+        .sort("job", maintain_order=True)  # Twice by one key is faster than once by two.
         .with_columns(
             submit_s=pl.lit(jobs["submit_s"]).gather(pl.col("job")),
             began=pl.lit(jobs["start_s"]).gather(pl.col("job")),
@@ -73,7 +75,7 @@ def explain(result: Result, job: int, most: int | None = None) -> list[Interval]
     heads = own.clear()
     if "behind" in own["cause"].to_list():
         queued = (result.jobs["submit_s"] < own["end_s"][-1]) & (result.jobs["start_s"] > own["start_s"][0])
-        heads = _intervals(result, queued & (result.jobs["wait_s"] > 0)).filter(during)
+        heads = _intervals(result, (queued & (result.jobs["wait_s"] > 0)).arg_true()).filter(during)
     held = result.schedule.segments.filter(pl.col("kind").is_in(HOLDING), during)
     held = held.hstack(result.jobs.select("cores", "gpus", "memory_mb", "user")[held["job"]])
     return [

@@ -9,6 +9,7 @@ import polars as pl
 
 from scheduler.energy.window import Window
 from scheduler.figures.memo import per_result
+from scheduler.figures.places import among
 from scheduler.figures.view import View
 from scheduler.model.result import Result
 from scheduler.model.site import DOWN
@@ -94,11 +95,11 @@ def _placed(result: Result, holds: pl.DataFrame) -> pl.DataFrame:
     bends = np.r_[
         0, np.flatnonzero(np.diff(edges, 2)) + 1, len(edges) - 1
     ]  # Where the size of nodes changes.
-    y0, y1 = (
-        np.interp(holds[core].to_numpy(), edges[bends], bends).astype(np.float32)
-        for core in ("first_core", "end_core")
-    )
-    placed = holds.select("segment", y0=y0, y1=y1)
+
+    def rows(cores: pl.Series) -> pl.Series:
+        return pl.Series(np.interp(cores.to_numpy(), edges[bends], bends), dtype=pl.Float32)
+
+    placed = holds.select("segment", y0=rows(holds["first_core"]), y1=rows(holds["end_core"]))
     if not holds["first_core"].has_nulls():
         return placed
     coreless = holds.filter(pl.col("first_core").is_null())
@@ -173,16 +174,19 @@ def visible(result: Result, view: View, room: int, jobs: Collection[int] | None 
     """
     window, (first, end) = view.window(result), view.nodes(result)
     wanted = (pl.col("x0") <= window.end_s) & (pl.col("x1") >= window.start_s)
-    if jobs is not None:
-        wanted &= pl.col("job").is_in(jobs)
     in_rows = (pl.col("y0") < end) & (pl.col("y1") > first)
-    blocks = (
-        _of_jobs(result).filter(wanted) if view.rows == "job" else _on_nodes(result).filter(wanted, in_rows)
-    )
+
+    def of_jobs(table: pl.DataFrame) -> pl.DataFrame:
+        return table if jobs is None else among(table, "job", pl.Series(list(jobs)))
+
+    if view.rows == "job":
+        blocks = of_jobs(_of_jobs(result)).filter(wanted)
+    else:
+        blocks = of_jobs(_on_nodes(result)).filter(wanted, in_rows)
     if len(blocks) <= room:
-        unused = _unused(result).filter(wanted)
+        unused = of_jobs(_unused(result)).filter(wanted)
         if view.rows == "node":
-            holds = result.schedule.holds.filter(pl.col("segment").is_in(unused["segment"].implode()))
+            holds = among(result.schedule.holds, "segment", unused["segment"])
             unused = unused.join(_placed(result, holds).filter(in_rows), "segment")
         if len(blocks) + len(unused) <= room:
             blocks = pl.concat([unused, blocks])

@@ -10,6 +10,12 @@ from scheduler.figures.memo import per_result
 from scheduler.model.result import Result
 
 
+def among(table: pl.DataFrame, column: str, numbers: pl.Series) -> pl.DataFrame:
+    """The rows with one of these numbers. They are mostly neighbours, and a range is quicker to find."""
+    near = table.filter(pl.col(column).is_between(numbers.min(), numbers.max()))
+    return near.filter(pl.col(column).is_in(numbers.cast(table.schema[column]).implode()))
+
+
 def listed(items: Sequence[str], most: int = 3) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
@@ -22,7 +28,7 @@ def node_range(result: Result, first: int, end: int) -> str:
 def node_names(result: Result, segments: pl.Series, most: int) -> dict[int, str]:
     """Each segment's nodes, as at most so many ranges: `n0 to n3, n7`."""
     ranges: dict[int, list[list[int]]] = defaultdict(list)
-    holds = result.schedule.holds.filter(pl.col("segment").is_in(segments.implode())).sort("first_node")
+    holds = among(result.schedule.holds, "segment", segments).sort("first_node")
     for segment, first, end in holds.select("segment", "first_node", "end_node").iter_rows():
         found = ranges[segment]
         if found and first <= found[-1][1]:
@@ -38,9 +44,7 @@ def node_names(result: Result, segments: pl.Series, most: int) -> dict[int, str]
 def gpu_names(result: Result, segments: pl.Series, most: int) -> dict[int, str]:
     """Each segment's GPUs, on at most so many nodes: `n0 #0 #1, n1 #3 (50%)`."""
     held: dict[int, dict[int, str]] = defaultdict(dict)
-    units = result.schedule.units.filter(
-        pl.col("resource") == "gpu", pl.col("segment").is_in(segments.implode())
-    ).sort("node", "unit")
+    units = among(result.schedule.units, "segment", segments).filter(resource="gpu").sort("node", "unit")
     for segment, node, unit, amount in units.select("segment", "node", "unit", "amount").iter_rows():
         so_far = held[segment].get(node, result.inventory.names[node])
         held[segment][node] = f"{so_far} #{unit}" + f" ({amount:.0%})" * (amount < 1)

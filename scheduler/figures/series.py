@@ -25,8 +25,8 @@ def reduced(times: Floats, values: Floats, window: Window) -> tuple[Floats, Floa
     held = np.concatenate([before, values[:-1][max(low - 1, 0) : high], after])
     if len(held) <= window.pixels + 1:
         return edges, held, None
-    area = np.diff(edges, prepend=edges[0])
-    area[1:] *= held
+    area = np.zeros(len(edges))  # In place, as there may be millions.
+    np.multiply(np.subtract(edges[1:], edges[:-1], out=area[1:]), held, out=area[1:])
     means = np.diff(np.interp(window.edges, edges, area.cumsum(out=area))) / np.diff(window.edges)
     return window.edges, means, peaks(edges[:-1], held, window)
 

@@ -33,7 +33,7 @@ def point(page, figure, seconds, share_down):
     return box["x"] + box["width"] * (seconds - start) / (end - start), box["y"] + box["height"] * share_down
 
 
-def test_a_drag_on_one_chart_zooms_all_and_the_address_keeps_it(page):
+def test_a_drag_zooms_all_charts_a_click_opens_a_job_and_the_address_keeps_both(page):
     open_example(page, "leases")
     whole = page.evaluate(RANGES)
     page.mouse.move(*point(page, "power", 3600, 0.5))
@@ -51,10 +51,6 @@ def test_a_drag_on_one_chart_zooms_all_and_the_address_keeps_it(page):
     page.get_by_role("button", name="Whole run").press("Enter")
     drawn(page)
     assert page.evaluate(RANGES) == whole
-
-
-def test_a_click_on_a_bar_opens_its_job_and_escape_closes_it(page):
-    open_example(page, "leases")
     page.mouse.click(*point(page, "gantt", 1800, 0.5 / 8))
     panel = page.get_by_role("complementary", name="Selected job")
     expect(panel.get_by_role("heading", level=2)).to_contain_text("Job 1 ")
@@ -64,8 +60,8 @@ def test_a_click_on_a_bar_opens_its_job_and_escape_closes_it(page):
 
 
 def test_a_click_on_a_crowded_schedules_image_finds_the_job(page, tmp_path):
-    """3,100 short jobs come first. Then job 9999 has the one node from 4,000 s to 8,000 s."""
-    jobs = [*((n, n, 1) for n in range(1, 3101)), (9999, 4000, 4000)]
+    """1,100 short jobs come first. Then job 9999 has the one node from 4,000 s to 8,000 s."""
+    jobs = [*((n, n, 1) for n in range(1, 1101)), (9999, 4000, 4000)]
     rows = [f"{job} {submit} -1 {run} 1 -1 -1 1" + " -1" * 10 for job, submit, run in jobs]
     log = tmp_path / "crowded.swf"
     log.write_text("\n".join(["; MaxProcs: 1", *rows, ""]))

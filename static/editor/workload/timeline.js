@@ -61,7 +61,7 @@ export function laneAt(y) {
 
 function barOf(job) {
   const run = element("div", "run", element("b", "", job.id));
-  for (const word of [job.name, job.gpus && `${job.gpus} GPU`]) if (word) run.append(element("span", "", word));
+  for (const word of [job.name, job.gpus && `${job.gpus} GPU`]) if (word) run.append(element("span", "", `· ${word}`));
   let before = 0;
   for (const length of job.phases.slice(0, -1)) {
     run.appendChild(element("i", "seam")).style.left = `${(100 * (before += length)) / job.run}%`;
