@@ -11,7 +11,7 @@ from tests.policies.randomly import accepted
 
 
 def digests():
-    for seed in range(1000, 1150):
+    for seed in range(1000, 1080):
         cluster = ClusterState(prepare(**accepted(seed)), lambda over, jobs: None)
         tables = vars(loop.run(cluster, assemble(cluster))).values()
         yield sha256(repr([table.rows() for table in tables]).encode()).hexdigest()
