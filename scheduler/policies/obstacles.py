@@ -41,18 +41,18 @@ class Obstacles:
                 cause = holdings.crowded_out[job.shape] = _SHORTAGES.get(at, "resource")
                 return cause, now
         nodes = shape.allowed & siting.nodes
-        fits = holdings.crowded_out.get(job.shape) != "fragmented" and siting.place(
-            job, nodes, now, now + TICK, orders.first
-        )
+        known = holdings.crowded_out.get(job.shape) == "fragmented"
+        fits = None if known else siting.place(job, nodes, now, now + TICK, orders.first)
         if not fits:
             holdings.crowded_out[job.shape] = "fragmented"
             return "fragmented", now
         end = now + self._calendar.length(job)
-        slot = Slot(job, now, end, end, job.left_s, self._fitter.pstates[-1]).on(fits)
         for _, _, closed, cause in holdings.closures.windows(job, now, end) if holdings.closures else ():
             nodes &= ~closed
-            if not siting.place(job, nodes, now, now + TICK, orders.first):
+            fits = siting.place(job, nodes, now, now + TICK, orders.first)
+            if not fits:
                 return cause, now
+        slot = Slot(job, now, end, end, job.left_s, self._fitter.pstates[-1]).on(fits)
         return self._in_the_way(slot, nodes, own)
 
     def _in_the_way(self, slot: Slot, nodes: int, own: Slot | None) -> tuple[str, float]:
