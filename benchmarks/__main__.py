@@ -9,8 +9,9 @@ from typing import Any
 import click
 import psutil
 
-from benchmarks import commands, crowd, editing, explanations, pages, sweeps
+from benchmarks import commands, crowd, editing, explanations, overload, pages, sweeps
 from benchmarks.bench import Bench
+from scheduler import compiled
 
 SUITES = {
     "log": commands.log,
@@ -23,6 +24,7 @@ SUITES = {
     "editor": editing.editor,
     "sweeps": sweeps.hundred_runs,
     "crowd": crowd.twenty_people,
+    "overload": overload.long_queue,
     "million": commands.million,
 }
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
@@ -39,6 +41,7 @@ FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path
 def main(suites: tuple[str, ...], repeat: int, **given: Any) -> None:
     memory = psutil.virtual_memory().total / 2**30
     click.echo(f"{psutil.cpu_count()} CPUs, {memory:.0f} GB, Python {platform.python_version()}")
+    click.echo(f"The engine is {'compiled' if compiled.in_use() else 'NOT compiled'}.")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), repeat, given)
         for name in suites or SUITES:

@@ -9,7 +9,7 @@ from accasim.base.scheduler_class import EASYBackfilling
 from accasim.base.simulator_class import Simulator
 
 system = {
-    "groups": {"node": {"core": 1, "mem": 10**9}},
+    "groups": {"node": {"core": 1}},
     "resources": {"node": int(sys.argv[2])},
     "equivalence": {"processor": {"core": 1}},
 }

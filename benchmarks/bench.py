@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf, isfinite
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ import click
 from benchmarks import inputs
 
 RACKCAST = Path(sys.executable).with_name("rackcast")
+PLAIN = os.environ | {"RACKCAST_PLAIN_PYTHON": "1"}
 
 
 class Cost(NamedTuple):
@@ -37,11 +39,17 @@ class Bench:
     def yardstick(self) -> Cost:
         return self.simulate(self.log, "--policy", "easy")
 
-    def cost(self, *command: object, repeat: int = 0) -> Cost:
+    @cached_property
+    def plain(self) -> Cost:
+        return self.cost(RACKCAST, "simulate", self.log, "--policy", "easy", "--out", "out", env=PLAIN)
+
+    def cost(self, *command: object, repeat: int = 0, env: dict[str, str] | None = None) -> Cost:
         """CPU time of all threads and peak resident memory, from the process's start to its exit."""
         costs = []
         for _ in range(repeat or self.repeat):
-            process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, cwd=self.folder)
+            process = subprocess.Popen(
+                list(map(str, command)), stdout=subprocess.DEVNULL, cwd=self.folder, env=env
+            )
             _, process.returncode, usage = os.wait4(process.pid, 0)
             if process.returncode:
                 raise click.ClickException(f"{' '.join(map(str, command))} failed")
@@ -62,8 +70,9 @@ class Bench:
             times.append(time.perf_counter() - start)
         return median(times)
 
-    def report(self, what: str, value: float, unit: str, most: float | None = None) -> None:
-        verdict = "" if most is None else f"  target {most:g}: {'met' if value <= most else 'MISSED'}"
+    def report(self, what: str, value: float, unit: str, most: float = inf, least: float = -inf) -> None:
+        met = "met" if least <= value <= most else "MISSED"
+        verdict = "".join(f"  target {bound:g}: {met}" for bound in (most, least) if isfinite(bound))
         click.echo(f"  {what:<64} {value:>8.2f} {unit:<6}{verdict}")
 
     def relative(self, what: str, cost: Cost, most: float, base: Cost | None = None) -> None:

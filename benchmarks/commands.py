@@ -10,6 +10,7 @@ from benchmarks.bench import Bench
 def log(bench: Bench) -> None:
     easy = bench.yardstick
     bench.report(f"{bench.log.name}, easy ({easy.peak_mb:.0f} MB)", easy.cpu_s, "CPU s", 3)
+    bench.report("the same without the compiled engine", bench.plain.cpu_s, "CPU s")
     bench.relative("conservative", bench.simulate(bench.log, "--policy", "conservative"), 2)
     summary = json.loads((bench.folder / "out" / "summary.json").read_text())
     heavy = bench.simulate(
@@ -24,7 +25,7 @@ def log(bench: Bench) -> None:
             python, Path(__file__).with_name("accasim_easy.py"), plain, summary["cores"], repeat=1
         )
         bench.report(f"AccaSim 1.1.3, EASY ({peer.peak_mb:.0f} MB)", peer.cpu_s, "CPU s")
-        bench.relative("our easy against it", easy, 1 / 20, peer)
+        bench.report("that, over our easy", peer.cpu_s / easy.cpu_s, "times", least=20)
 
 
 def leases(bench: Bench) -> None:
@@ -47,9 +48,8 @@ def gpus(bench: Bench) -> None:
 
 def million(bench: Bench) -> None:
     small, large = (
-        bench.simulate(inputs.log(bench.folder / "long.swf", jobs, 100), repeat=1)
-        for jobs in (100_000, 1_000_000)
+        bench.simulate(inputs.log(bench.folder / "long.swf", jobs, 100)) for jobs in (100_000, 1_000_000)
     )
     bench.report("100,000 jobs, easy", small.cpu_s, "CPU s")
     bench.relative("1,000,000 jobs, against that", large, 12, small)
-    bench.report("1,000,000 jobs, peak memory", large.peak_mb / 1024, "GB", 1.5)
+    bench.report("1,000,000 jobs, peak memory", large.peak_mb * 2**20 / 1e9, "GB", 1.5)

@@ -1,14 +1,29 @@
 """What it costs to know why jobs waited."""
 
+import subprocess
+import sys
 import time
 from statistics import median
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.bench import Bench
-from scheduler import load, simulate
+from benchmarks.bench import PLAIN, Bench
+from scheduler import compiled, load, simulate
 from scheduler.analysis import waiting
 from scheduler.policies.reasons import Reasons
+
+
+def explanations(bench: Bench) -> None:
+    # Compiled methods cannot be patched out, so this part runs as plain Python.
+    command = [sys.executable, "-m", __name__, str(bench.log), str(2 * bench.repeat + 1)]
+    share = float(subprocess.check_output(command, env=PLAIN)) / bench.plain.cpu_s
+    bench.report("recording the causes, as a share of the plain-Python command", 100 * share, "%", 25)
+    workload = load(bench.log).workload
+    assert workload
+    result = simulate(workload)
+    longest = result.jobs["wait_s"].arg_max() or 0
+    seconds = bench.seconds(lambda: (waiting.totals(result), waiting.explain(result, longest)))
+    bench.report("the totals, and the longest wait explained", seconds, "s", 1)
 
 
 def _silent(reasons: Reasons, job: Any, *told: Any) -> str:
@@ -16,23 +31,23 @@ def _silent(reasons: Reasons, job: Any, *told: Any) -> str:
     return "cores"
 
 
-def explanations(bench: Bench) -> None:
-    workload = load(bench.log).workload
+def _added_s(log: str, repeat: int) -> float:
+    workload = load(log).workload
     assert workload
+    assert not compiled.in_use()
 
     def cpu_s() -> float:
         start = time.process_time()
         simulate(workload)
         return time.process_time() - start
 
-    def added_s() -> float:
+    def once() -> float:
         with patch.multiple(Reasons, tell=_silent, find=_silent):
             without = cpu_s()
         return cpu_s() - without
 
-    share = median(added_s() for _ in range(2 * bench.repeat + 1)) / bench.yardstick.cpu_s
-    bench.report("recording the causes, as a share of the whole command", 100 * share, "%", 25)
-    result = simulate(workload)
-    longest = result.jobs["wait_s"].arg_max() or 0
-    seconds = bench.seconds(lambda: (waiting.totals(result), waiting.explain(result, longest)))
-    bench.report("the totals, and the longest wait explained", seconds, "s", 1)
+    return median(once() for _ in range(repeat))
+
+
+if __name__ == "__main__":
+    print(_added_s(sys.argv[1], int(sys.argv[2])))

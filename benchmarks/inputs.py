@@ -30,18 +30,18 @@ def _jobs(count: int, size: int, widest: int, load: float) -> list[tuple[int, in
     return jobs
 
 
-def log(path: Path, jobs: int, cores: int, widest: int = 0) -> Path:
-    """At 69% load, like the KTH log."""
+def log(path: Path, jobs: int, cores: int, widest: int = 0, load: float = 0.69) -> Path:
+    """The usual load is the KTH log's."""
     rows = (
         f"{n} {submit} -1 {run} {width} -1 -1 {width} {limit} -1 1 {n % 50} -1 -1 -1 -1 -1 -1\n"
-        for n, (submit, run, limit, width) in enumerate(_jobs(jobs, cores, widest or cores, 0.69), 1)
+        for n, (submit, run, limit, width) in enumerate(_jobs(jobs, cores, widest or cores, load), 1)
     )
     path.write_text(f"; MaxProcs: {cores}\n" + "".join(rows))
     return path
 
 
 def for_accasim(path: Path, source: Path) -> Path:
-    """The same jobs, each with 1 KB a processor: AccaSim's EASY divides by the memory asked for."""
+    """The same jobs, with no field that AccaSim needs left unknown."""
     workload = load(source).workload
     assert workload
     rows = (

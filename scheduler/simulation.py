@@ -93,15 +93,17 @@ def resolve(
         named = {
             key: value for key, value in named.items() if key not in ("backfill", "reservations", "placement")
         }
-    values = preset.values | named
+    values, known = preset.values | named, sorted(Settings.model_fields.keys() - {"policy", "options"})
     for key, value in overrides.items():
         name = key.strip().lower().replace("-", "_")
         if key in own or name in own:
             options[key if key in own else name] = value
-        elif name in Settings.model_fields and name not in ("policy", "options"):
+        elif name in known:
             values[name] = value
+        elif name == "policy":
+            raise InputError("the policy is not a setting: choose it apart, as with --policy", field=key)
         else:
-            close = get_close_matches(name, [*own, *Settings.model_fields], n=1)
+            close = get_close_matches(name, [*own, *known], n=1)
             hint = f"; did you mean {close[0]}?" if close else ""
             raise InputError(f"there is no setting {key!r}{hint}", field=key)
     if preset.options:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scheduler.model.result import Result
-from scheduler.model.units import duration, energy, mass, power
+from scheduler.model.units import counted, duration, energy, mass, money, power
 
 
 class Headline(NamedTuple):
@@ -25,10 +25,6 @@ def headlines(result: Result) -> list[Headline]:
     if summary["makespan_s"]:
         found += _energy(result)
     return found
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _percent(share: float) -> str:
@@ -56,7 +52,7 @@ def _jobs(summary: dict[str, Any]) -> Headline:
 
 def _wait(summary: dict[str, Any]) -> Headline:
     ran = summary["done"] + summary["killed"]
-    jobs = f"the {_count(ran, 'job')} that ran"
+    jobs = f"the {counted(ran, 'job')} that ran"
     if summary["counted"] < ran:
         jobs = f"{summary['counted']:,} of {jobs}"
     counts = f"{jobs} ({summary['killed']:,} killed; {summary['rejected']:,} rejected and not counted)"
@@ -90,15 +86,15 @@ def _schedule(summary: dict[str, Any]) -> Iterator[Headline]:
         yield Headline(
             "Preemptions",
             f"{summary['preemptions']:,}",
-            f"{lost} lost, in {_count(summary['suspensions'], 'suspension')} and "
-            f"{_count(summary['requeues'], 'requeue')}.",
+            f"{lost} lost, in {counted(summary['suspensions'], 'suspension')} and "
+            f"{counted(summary['requeues'], 'requeue')}.",
         )
     if summary["late_jobs"]:
         yield Headline("Late jobs", f"{summary['late_jobs']:,}", "They ended after their due date.")
 
 
 def _use(summary: dict[str, Any]) -> Iterator[Headline]:
-    cores = _count(summary["cores"], "core")
+    cores = counted(summary["cores"], "core")
     yield Headline(
         "Utilisation", _percent(summary["utilization"]), f"Jobs held this share of {cores} on average."
     )
@@ -106,7 +102,7 @@ def _use(summary: dict[str, Any]) -> Iterator[Headline]:
         yield Headline(
             "GPU utilisation",
             _percent(summary["gpu_utilization"]),
-            f"Jobs held this share of {_count(summary['gpus'], 'GPU')}, and kept an estimated "
+            f"Jobs held this share of {counted(summary['gpus'], 'GPU')}, and kept an estimated "
             f"{_percent(summary['gpu_load'])} of them busy.",
         )
 
@@ -137,7 +133,6 @@ def _energy(result: Result) -> Iterator[Headline]:
         )
     metered = "the equipment's electricity" if summary["pue"] is None else "all electricity, cooling included"
     if (cost := summary["cost"]) is not None:
-        value = f"{cost:,.2f}" if abs(cost) >= 0.1 or not cost else f"{cost:.2g}"
-        yield Headline(f"Cost{assumed}", value, f"For {metered}, in the currency of the price.")
+        yield Headline(f"Cost{assumed}", money(cost), f"For {metered}, in the currency of the price.")
     if summary["co2_g"] is not None:
         yield Headline(f"CO2{assumed}", mass(summary["co2_g"]), f"Emitted to generate {metered}.")

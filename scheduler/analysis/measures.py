@@ -27,10 +27,6 @@ class Measure:
         return next((scale for scale in reversed(self.scales) if top >= 3 * scale[0]), self.scales[0])
 
 
-def _money(amount: float) -> str:
-    return f"{amount:,.2f}" if abs(amount) >= 0.1 or not amount else f"{amount:.2g}"
-
-
 def count(jobs: float) -> str:
     """Of jobs, which is a fraction when it is a mean over seeds."""
     return f"{jobs:,.2f}".rstrip("0").removesuffix(".")
@@ -50,7 +46,7 @@ MEASURES = {
         Measure("energy_j", "Energy", units.energy, _ENERGY, powered=True),
         Measure("facility_energy_j", "Energy with cooling", units.energy, _ENERGY, powered=True),
         Measure("peak_power_w", "Peak power", units.power, _POWER, powered=True),
-        Measure("cost", "Cost", _money, powered=True),
+        Measure("cost", "Cost", units.money, powered=True),
         Measure("co2_g", "CO₂", units.mass, _MASS, powered=True),
         *(Measure(state, f"Jobs {state}", count, less_is_better=state != "done") for state in STATES),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from scheduler.hardware.catalogue import card_for, on_and_off
-from scheduler.model.site import Gpu, Group, Node, Site
+from scheduler.model.site import Gpu, Group, Node, Site, with_nodes
 
 CORE_IDLE_W, CORE_PEAK_W = 1.1, 5.8
 GPU_IDLE_SHARE = 0.15  # Of the peak draw, where only that is known.
@@ -38,7 +38,8 @@ def fill(site: Site) -> tuple[Site, tuple[str, ...], list[str]]:
         notes.append("GPU memory is assumed where the site does not give it.")
     if any(None in (gpu.base_c, gpu.c_per_w, gpu.lag_s) for gpu in gpus):
         notes.append("GPU temperatures follow an assumed thermal profile where the site gives none.")
-    return replace(site, children=_filled(site.children, bare)), tuple(assumed), notes
+    filled = with_nodes(site, lambda n: replace(_node(n) if bare else n, gpus=tuple(map(_gpu, n.gpus))))
+    return filled, tuple(assumed), notes
 
 
 def _walk(children: tuple[Group | Node, ...]) -> Iterator[Group | Node]:
@@ -55,15 +56,6 @@ def has_power(part: Group | Node) -> bool:
         bool(part.curve_w)
         or any(state.watts for state in part.states)
         or any(processor.idle_w is not None or processor.pstates for processor in part.processors)
-    )
-
-
-def _filled(children: tuple[Group | Node, ...], bare: bool) -> tuple[Group | Node, ...]:
-    return tuple(
-        replace(child, children=_filled(child.children, bare))
-        if isinstance(child, Group)
-        else replace(_node(child) if bare else child, gpus=tuple(map(_gpu, child.gpus)))
-        for child in children
     )
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from scheduler.model.errors import InputError
 from scheduler.model.settings import Settings
-from scheduler.model.site import Gpu, Group, Node, Site
+from scheduler.model.site import Gpu, Site, with_nodes
 from scheduler.model.workload import Job, Phase, Workload
 
 
@@ -46,12 +46,4 @@ def with_gpu_cap(site: Site, watts: float, exponent: float) -> Site:
             gpu, peak_w=watts, slowdown=gpu.slowdown * ((peak - idle) / (watts - idle)) ** exponent
         )
 
-    def within(children: tuple[Group | Node, ...]) -> tuple[Group | Node, ...]:
-        return tuple(
-            replace(child, children=within(child.children))
-            if isinstance(child, Group)
-            else replace(child, gpus=tuple(map(capped, child.gpus)))
-            for child in children
-        )
-
-    return replace(site, children=within(site.children))
+    return with_nodes(site, lambda node: replace(node, gpus=tuple(map(capped, node.gpus))))

@@ -1,6 +1,9 @@
 """A site: a tree of groups and nodes. A power figure of None is unknown, which is not zero."""
 
+from collections.abc import Callable
 from typing import Literal
+
+from msgspec.structs import replace
 
 from scheduler.model.base import Record
 from scheduler.model.errors import InputError
@@ -243,6 +246,18 @@ class Site(Record, frozen=True):
     @property
     def gpus(self) -> int:
         return _totals(self.children)[2]
+
+
+def with_nodes(site: Site, change: Callable[[Node], Node]) -> Site:
+    """The same tree, with each description of nodes changed."""
+
+    def changed(children: tuple[Group | Node, ...]) -> tuple[Group | Node, ...]:
+        return tuple(
+            change(child) if isinstance(child, Node) else replace(child, children=changed(child.children))
+            for child in children
+        )
+
+    return replace(site, children=changed(site.children))
 
 
 def _totals(children: tuple[Group | Node, ...]) -> list[int]:

@@ -182,3 +182,7 @@ def memory(megabytes: float) -> str:
 
 def mass(grams: float) -> str:
     return _scaled(grams, ("g", "kg", "t"))
+
+
+def money(amount: float) -> str:
+    return f"{amount:,.2f}" if abs(amount) >= 0.1 or not amount else f"{amount:.2g}"

@@ -77,6 +77,12 @@ def test_a_drained_node():
     assert story(result) == [(10, 601, "drain", "")]
 
 
+def test_with_one_node_drained_the_reservation_on_the_other_is_in_the_way():
+    jobs = [job(1, 0, 5, gpus=1), job(2, 6, 10, start_s=50, hosts=("node_1",)), job(3, 10)]
+    result = run(jobs, hosts(2, gpus=1), triggers="gpu_util > 50 for 1 drain")
+    assert story(result)[0] == (10, 50, "delay", "2")
+
+
 def test_a_shifted_job():
     result = run([job(1, due_s=900)], 1, tariff=Tariff((Rate(0, 2), Rate(100, 1))), shift="cost")
     assert story(result) == [(0, 100, "shifted", "")]
