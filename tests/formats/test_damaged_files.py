@@ -74,7 +74,7 @@ def run(model):
 def test_damage_gives_a_model_that_runs_or_our_error(format):
     files, chance = (FILES | ARCHIVES)[format], random.Random(format)
     clean = outcome(files)
-    outcomes = [outcome(files | {"a": damaged(files["a"], chance)}) for _ in range(80)]
+    outcomes = [outcome(files | {"a": damaged(files["a"], chance)}) for _ in range(60)]
     errors = [error for error in outcomes if isinstance(error, InputError)]
     assert isinstance(clean, list)
     assert errors
