@@ -1,5 +1,6 @@
 """Fixtures for the dashboard: users in this process, and a real server with a browser beside it."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -47,6 +48,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
+    gc.freeze()  # So that no collection walks all that is imported by now.
     if config.getoption("without_server"):
         items[:] = [item for item in items if "server" not in item.fixturenames]
     if config.getoption("postgresql"):
@@ -131,7 +133,8 @@ def server(tmp_path_factory, pytestconfig):
 def browser():
     from playwright.sync_api import expect, sync_playwright
 
-    path = program("chromium", "chromium-browser", "google-chrome")
+    # The first is the same engine without the windows, which take much of a short test's time.
+    path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     # Playwright keeps an event loop in this thread, which Django would take for async code of ours.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")

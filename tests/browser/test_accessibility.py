@@ -1,13 +1,23 @@
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from scheduler.examples import EXAMPLES
 
+# The rules whose outcome can change with the colours, or with what a narrow page hides or scrolls.
+HANG_ON_THE_LOOK = [
+    "color-contrast",
+    "link-in-text-block",
+    "scrollable-region-focusable",
+    "button-name",
+    "link-name",
+]
 
-def faults(page, part="html"):
+
+def faults(page, part="html", **options):
     found = [
         f"{violation['id']}: {node['html'][:120]}"
-        for violation in Axe().run(page, part, {"resultTypes": ["violations"]}).response["violations"]
+        for violation in Axe()
+        .run(page, part, {"resultTypes": ["violations"], **options})
+        .response["violations"]
         if violation["impact"] in ("serious", "critical")
         for node in violation["nodes"]
     ]
@@ -16,17 +26,21 @@ def faults(page, part="html"):
     )
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 400)])
-def test_axe_finds_nothing_serious_and_no_page_is_too_wide(new_page, server, scheme, width):
-    page = new_page(color_scheme=scheme, viewport={"width": width, "height": 900})
-    page.goto(server.sign_in_url)
+def faults_in_both_looks(page, part="html"):
+    page.emulate_media(color_scheme="light")
+    page.set_viewport_size({"width": 1280, "height": 900})
+    found = faults(page, part)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 400, "height": 900})
+    return found + faults(page, part, runOnly=HANG_ON_THE_LOOK)
+
+
+def test_axe_finds_nothing_serious_and_no_page_is_too_wide(page):
     page.get_by_role("button", name=f"Run {next(iter(EXAMPLES.values())).title}").click()
-    page.get_by_role("button", name="Share").click()
-    page.get_by_label("Share link").wait_for()
-    found = {"the share dialog": faults(page, "#share")}
     item = page.locator(".summary-line a").first.get_attribute("href").partition("?")[0]
+    found = {}
     for address in ["/", "/runs/", "/runs/new", "/workloads/", "/upload", item, f"{item}history"]:
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
-        found[address] = faults(page)
+        found[address] = faults_in_both_looks(page)
     assert {place: problems for place, problems in found.items() if problems} == {}

@@ -31,6 +31,7 @@ def test_the_editor_marks_the_line_of_an_error_and_saves_the_mended_text(page):
     choose(page, "edited.swf", THREE_JOBS)
     page.get_by_role("link", name="edited").click()
     page.get_by_role("button", name="Edit", exact=True).click()
+    page.wait_for_url("**/drafts/**")  # With its scripts.
     page.get_by_role("tab", name="Source").click()
     expect(page.locator(".ace_editor")).to_contain_text("MaxProcs")
     page.locator(".ace_editor").click()
@@ -50,8 +51,15 @@ def test_the_editor_marks_the_line_of_an_error_and_saves_the_mended_text(page):
 
 def test_the_run_form_follows_the_policy_and_keeps_what_was_typed(page):
     choose(page, "form.swf", THREE_JOBS)
-    page.get_by_role("link", name="Set up a run").click()
+    script = []  # It is held back until a choice has been made.
+    page.route("**/runs/form.js", lambda route: script.append(route), times=1)
+    with page.expect_request("**/runs/form.js"):
+        page.get_by_role("link", name="Set up a run").click()
+    page.get_by_label("Policy", exact=True).select_option("conservative")
     expect(page.get_by_label("Number of nodes")).to_be_hidden()
+    script[0].continue_()
+    expect(page.get_by_label("Backfilling", exact=True)).to_have_value("conservative")
+
     page.get_by_text("Queue and placement").click()
     page.get_by_label("Random seed").fill("many")
     page.get_by_label("Policy", exact=True).select_option("fcfs")

@@ -25,6 +25,7 @@ def test_an_invited_colleague_sees_a_large_upload_and_its_run_as_a_viewer(page, 
     page.get_by_role("button", name="Share", exact=True).click()
     page.get_by_label("The link expires").select_option("7")
     expect(page.get_by_label("The link expires")).to_contain_text("UTC")
+    found["sharing"] = faults(page, "#share")
     for address in ["/links/", "/bin/", "/account/", "/accounts/"]:
         page.goto(address)
         found[address] = faults(page)
