@@ -32,13 +32,14 @@ def _joined(blocks: pl.DataFrame) -> pl.DataFrame:
 
 
 def _rectangles(blocks: pl.DataFrame) -> Trace:
+    x0, x1, y0, y1 = (blocks[edge].to_numpy() for edge in ("x0", "x1", "y0", "y1"))
     return {
         "type": "bar",
         "orientation": "h",
-        "base": blocks["x0"].round(4).to_list(),
-        "x": (blocks["x1"] - blocks["x0"]).round(4).to_list(),
-        "y": ((blocks["y0"] + blocks["y1"]) / 2).round(4).to_list(),
-        "width": (blocks["y1"] - blocks["y0"]).round(4).to_list(),
+        "base": x0.round(4).tolist(),
+        "x": (x1 - x0).round(4).tolist(),
+        "y": ((y0 + y1) / 2).round(4).tolist(),
+        "width": (y1 - y0).round(4).tolist(),
         "showlegend": False,
     }
 
@@ -67,7 +68,7 @@ def bars(result: Result, view: View, canvas: Canvas, blocks: pl.DataFrame, colou
         }
         trace: Trace = _rectangles(part) | pointer | {"marker": looks.marker(theme.paper, 0)}
         # A gap between neighbours would wipe out a thin bar; an outline of its own colour keeps it in sight.
-        roomy = ((part["wide"] > 4) & (part["high"] > 4)).to_list()
+        roomy = ((part["wide"].to_numpy() > 4) & (part["high"].to_numpy() > 4)).tolist()
         if mark not in (Mark.SLOWED, Mark.UNUSED):
             outlines = [theme.paper if large else looks.colour for large in roomy]
             trace["marker"]["line"] = {"color": outlines, "width": [1 if large else 0.4 for large in roomy]}

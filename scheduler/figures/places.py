@@ -12,6 +12,8 @@ from scheduler.model.result import Result
 
 def among(table: pl.DataFrame, column: str, numbers: pl.Series) -> pl.DataFrame:
     """The rows with one of these numbers. They are mostly neighbours, and a range is quicker to find."""
+    if table.is_empty():
+        return table
     near = table.filter(pl.col(column).is_between(numbers.min(), numbers.max()))
     return near.filter(pl.col(column).is_in(numbers.cast(table.schema[column]).implode()))
 

@@ -10,7 +10,7 @@ const memory = kept("window");
 export const axis = { start: 0, end: 8 * 3600, known: false, width: 900, ...memory.get() };
 
 // The charts' own margins, so that the axes line up.
-export const margins = () => (axis.width < 560 ? [78, 8] : [104, 20]);
+const margins = () => (axis.width < 560 ? [78, 8] : [104, 20]);
 export const perPixel = () => (axis.end - axis.start) / (axis.width - margins()[0] - margins()[1]);
 export const xOf = (time) => margins()[0] + (time - axis.start) / perPixel();
 export const timeAt = (x) => axis.start + (x - margins()[0]) * perPixel();

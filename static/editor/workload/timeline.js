@@ -20,7 +20,7 @@ let made = 0;
 const clip = (x) => Math.min(Math.max(x, -40), axis.width + 40);
 const px = (value) => `${value}px`;
 
-export function heightOf(cores) {
+function heightOf(cores) {
   const doublings = Math.min(Math.max(Math.log2(cores), 0), 10);
   return Math.round(scene.jobs.length > FEW ? 12 + doublings : 24 + 2 * doublings);
 }
