@@ -66,7 +66,8 @@ class Document:
 
     def _open(self) -> io.TextIOWrapper:
         """Any line end reads as a newline."""
-        return io.TextIOWrapper(io.BytesIO(self.data), self.encoding.replace("utf_8", "utf_8_sig"))
+        data = self.data if self.encoding == "utf_16" else self.data.removesuffix(b"\x1a")  # DOS's end mark.
+        return io.TextIOWrapper(io.BytesIO(data), self.encoding.replace("utf_8", "utf_8_sig"))
 
     @property
     def head(self) -> str:
@@ -84,17 +85,14 @@ class Document:
         return self._open().read()
 
     def lines(self, report: Report, most: int = MAX_LINES) -> Iterator[tuple[int, str]]:
-        """Each line with its number and its newline. They are never all in memory."""
+        """Each line with its number and its newline. They are read as they are asked for."""
         within("the number of lines", max(self.data.count(b"\n"), self.data.count(b"\r")), 0, most)
-        return self._lines(report)
-
-    def _lines(self, report: Report) -> Iterator[tuple[int, str]]:
-        for line, row in enumerate(self._open(), 1):
-            if "\0" in row:
-                raise InputError(NOT_TEXT, line=line)
-            if row[-1] != "\n" and (row := row.removesuffix("\x1a")).strip():  # DOS ends a file with that.
-                report.note(_UNFINISHED, line)
-            yield line, row
+        text = self.text
+        if "\0" in text:
+            raise InputError(NOT_TEXT, line=text.count("\n", 0, text.index("\0")) + 1)
+        if text[text.rfind("\n") + 1 :].strip():
+            report.note(_UNFINISHED, text.count("\n") + 1)
+        return enumerate(self._open(), 1)
 
 
 def decode(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -28,7 +28,7 @@ _FIELDS = {
 }
 _PARTIAL = frozenset("234")  # Statuses of rows that repeat a stretch of a job that has its own row.
 _NO_DEPENDENCY = "Field 17 (preceding job) is not a dependency here: jobs arrive as logged"
-_SHARED = 1 << 16  # So many shapes are remembered, for jobs to share.
+_SHARED = 1 << 17  # So many shapes, and lengths of time, are remembered, for jobs to share.
 
 
 def read(document: Document, batch: Batch) -> Workload:
@@ -62,8 +62,10 @@ def _rows(
     """The hot loop: whatever is rare is left to other functions."""
     jobs: list[Job] = []
     lines = array("i")
-    shape_of, name_of = lru_cache(_SHARED)(partial(_shape, speed is not None)), cache(_name)
-    lengths: dict[float, float] = {}  # Equal ones are one object, which saves a sixth of the memory.
+    shape_of = lru_cache(_SHARED)(partial(_shape, speed is not None))
+    # Jobs share equal values. That costs a little time, and saves an eighth of their memory.
+    name = {"-1": ""}.setdefault
+    lengths: dict[str, float] = {}
     line = 0
     try:
         for line, row in rows:
@@ -73,13 +75,10 @@ def _rows(
                 if not f:
                     continue
             tasks, factor = shape_of(f[4], f[7], f[9])
-            try:
-                submit, wait, run, limit = float(f[1]), float(f[2]), float(f[3]), float(f[8])
-                plain = run > 0 and wait >= -1 and (limit > 0 or limit == -1)
-            except ValueError:
-                plain = False
-            if not plain:
-                submit, wait, run, limit = (_amount(n, f[n - 1]) for n in (2, 3, 4, 9))
+            submit = float(f[1]) if f[1].isdecimal() else _amount(2, f[1])
+            wait = -1 if f[2] == "-1" else float(f[2]) if f[2].isdecimal() else _amount(3, f[2])
+            run = lengths.get(f[3]) or _length(4, f[3], lengths)
+            limit = lengths.get(f[8]) or _length(9, f[8], lengths)
             if run <= 0:
                 report.skip("Rows with no run time were skipped", line)
             elif not tasks:
@@ -96,12 +95,12 @@ def _rows(
                         f[0],
                         submit,
                         tasks,
-                        lengths.setdefault(run, run),
-                        lengths.setdefault(limit, limit) if limit > 0 else None,
-                        name_of(f[11]),
-                        name_of(f[14]),
+                        run,
+                        limit if limit > 0 else None,
+                        name(f[11], f[11]),
+                        name(f[14], f[14]),
                         reference_speed=speed,
-                        group=name_of(f[12]),
+                        group=name(f[12], f[12]),
                         recorded_start_s=submit + wait if wait >= 0 else None,
                     )
                 )
@@ -142,13 +141,16 @@ def _amount(field: int, text: str) -> float:
     return value
 
 
+def _length(field: int, text: str, known: dict[str, float]) -> float:
+    value = float(text) if text.isdecimal() else _amount(field, text)
+    if len(known) < _SHARED:
+        known[text] = value
+    return value
+
+
 def _count(field: int, text: str) -> int:
     """Programs write 4.000 for 4."""
     return parse_whole(spelled(_amount(field, text)), _what(field))
-
-
-def _name(text: str) -> str:
-    return "" if text == "-1" else text
 
 
 def _shape(dcworms: bool, field5: str, field8: str, field10: str) -> tuple[tuple[Tasks, ...], float]:
