@@ -1,8 +1,9 @@
 """The files of one run, sorted into its workload, site and tariff, or packed into a bundle."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from scheduler import formats
 from scheduler.model.errors import InputError
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 BUNDLE = "bundle.zip"
 
 
-class Inputs(NamedTuple):
+@dataclass(frozen=True)
+class Inputs:
     workload: Workload | None
     site: Site | None  # From a file of its own, else the one that the workload names.
     tariff: Tariff | None

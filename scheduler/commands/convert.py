@@ -26,7 +26,8 @@ def convert(
     from scheduler.inputs import load
 
     spare(inputs, [out])
-    workload, site, tariff, notes = load(*inputs, columns=columns, pseudonyms=pseudonyms)
+    given = load(*inputs, columns=columns, pseudonyms=pseudonyms)
+    workload, site, tariff = given.workload, given.site, given.tariff
     models = [model for model in (workload and replace(workload, site=site), site, tariff) if model]
     model = next((model for model in models if format.lower() in formats.writers_for(model)), models[0])
     written = formats.write(model, format.lower())
@@ -37,5 +38,5 @@ def convert(
         for other in (workload, tariff)
         if other and type(other) is not type(model)
     ]
-    say_list("Notes", notes)
+    say_list("Notes", given.notes)
     say_list(f"What {format.lower()} cannot hold", [*written.losses, *left_out])

@@ -72,12 +72,13 @@ def read_run(
         if not equals:
             raise InputError(f"--set {pair}: write it as KEY=VALUE")
     of_site = [text for text in columns if site and text.strip().lower().startswith("nodes")]
-    workload, where, tariff, notes = load(*inputs, columns=[text for text in columns if text not in of_site])
+    given = load(*inputs, columns=[text for text in columns if text not in of_site])
+    workload, where, notes = given.workload, given.site, given.notes
     if workload is None:
         raise InputError("this holds no jobs; give a workload, and a site with --site", file=str(inputs[0]))
     if site:
-        _, where, _, site_notes = load(site, columns=of_site)
-        notes += site_notes
+        apart = load(site, columns=of_site)
+        where, notes = apart.site, notes + apart.notes
         if where is None:
             raise InputError("this describes no site", file=str(site))
     elif nodes:
@@ -90,7 +91,7 @@ def read_run(
         "site": where,
         "policy": chosen,
         "settings": settings,
-        "tariff": tariff,
+        "tariff": given.tariff,
     }, notes
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from dashboard.runs.models import Run
 from tests.dashboard_actions import ask, html, run_of, stored, swf, words, work
+from tests.docs.pages import blocks
 
 
 @pytest.fixture
@@ -32,6 +33,15 @@ def test_the_database_downloads_under_a_share_link(client, shared, tmp_path):
     (tmp_path / "run.sqlite").write_bytes(b"".join(client.get(shared + "run.sqlite").streaming_content))
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as database:
         assert database.execute("SELECT count(*), sum(PSDedicated) FROM Jobs").fetchone() == (15, 15 * 40)
+
+
+def test_the_manual_s_query_gives_a_temperature_for_each_gpu_node(client, example_run, tmp_path):
+    download = client.get(example_run("gpus").share() + "run.sqlite")
+    (tmp_path / "run.sqlite").write_bytes(b"".join(download.streaming_content))
+    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as database:
+        means = dict(database.execute(blocks("gpus.md", "sql")[0]))
+    assert len(means) == 6
+    assert all(20 < celsius < 100 for celsius in means.values())
 
 
 def test_gpu_tables_exist_only_with_gpus_and_a_bad_interval_is_explained(client, shared, example_run):

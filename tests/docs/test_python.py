@@ -1,13 +1,11 @@
-import re
 from pathlib import Path
 
 import pytest
 
 import scheduler
 from scheduler.examples import EXAMPLES
+from tests.docs.pages import blocks
 from tests.formats.clusters import PBSNODES, PODS, SACCT
-
-MANUAL = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
 
 
 def test_the_examples_run_and_give_what_they_say(tmp_path, monkeypatch):
@@ -15,7 +13,7 @@ def test_the_examples_run_and_give_what_they_say(tmp_path, monkeypatch):
     for name, text in {"jobs.txt": SACCT, "nodes.txt": PBSNODES, "pods.csv": PODS}.items():
         Path(name).write_text(text)
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", MANUAL, re.S):
+    for example in blocks("python.md", "python"):
         exec(example, names)
     assert names["small"].jobs["wait_s"].to_list() == [0, 600, 1200]
     assert names["by_user"].rows() == [("genomics", 0), ("vision", 200)]
@@ -26,8 +24,8 @@ def test_the_examples_run_and_give_what_they_say(tmp_path, monkeypatch):
 def test_every_figure_of_the_page_is_a_valid_plotly_figure(slug, tmp_path):
     for source in EXAMPLES[slug].sources():
         (tmp_path / source.name).write_bytes(source.data)
-    workload, site, *_ = scheduler.load(*tmp_path.iterdir())
-    result = scheduler.simulate(workload, site, policy=EXAMPLES[slug].policy)
+    inputs = scheduler.load(*tmp_path.iterdir())
+    result = scheduler.simulate(inputs.workload, inputs.site, policy=EXAMPLES[slug].policy)
     assert all(result.figure(name, width=300).data for name in result.figure_names)
     for name, view in (("nothing", {}), ("gantt", {"colour": "mood"}), ("gantt", {"color": "user"})):
         with pytest.raises(scheduler.InputError):

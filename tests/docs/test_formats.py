@@ -1,10 +1,7 @@
-import re
-from pathlib import Path
-
+from tests.docs.pages import blocks
 from tests.formats.samples import one, qcg, task
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
-OTHER, SITE, TARIFF, WORKLOAD = re.findall(r"```\w+\n(.*?)```", MANUAL, re.S)
+OTHER, SITE, TARIFF, WORKLOAD = blocks("formats.md", r"\w+")
 
 
 def test_the_qcg_example_gives_what_a_row_would():
