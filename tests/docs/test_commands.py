@@ -1,6 +1,5 @@
 """Every command in the manual is run, on files of our own under the names that it gives."""
 
-import glob
 import gzip
 import os
 import re
@@ -32,9 +31,9 @@ def lines(pattern):
 
 
 def rackcast(line):
-    words = [
-        found for word in shlex.split(line, comments=True) for found in sorted(glob.glob(word)) or [word]
-    ]
+    words = []
+    for word in shlex.split(line, comments=True):
+        words += map(str, sorted(Path().glob(word))) if "*" in word else [word]
     done = CliRunner().invoke(main, words)
     assert done.exit_code == 0, done.output
     return done.output
