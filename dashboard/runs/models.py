@@ -8,6 +8,7 @@ from cachetools import LRUCache, cached
 from django.db import models
 from django.http import Http404
 from django.urls import reverse
+from django.utils import timezone
 
 from dashboard import records
 from dashboard.accounts.models import Shareable
@@ -15,6 +16,7 @@ from dashboard.library.models import Version
 from scheduler.model import storage
 from scheduler.model.result import Result
 from scheduler.model.site import Site
+from scheduler.model.units import counted
 
 
 class State(models.TextChoices):
@@ -82,13 +84,14 @@ class Run(Shareable):
     @property
     def resized_to(self) -> str:
         sizes = ((self.resolved.get(f"resize_{noun.lower()}s"), noun) for noun in ("node", "GPU"))
-        return "".join(f"{size:,} {noun}{'s' * (size != 1)}" for size, noun in sizes if size)
+        return "".join(counted(size, noun) for size, noun in sizes if size)
 
     @property
     def took_s(self) -> float | None:
+        """So far, if it is still running."""
         return (
-            (self.finished_at - self.started_at).total_seconds()
-            if self.started_at and self.finished_at
+            ((self.finished_at or timezone.now()) - self.started_at).total_seconds()
+            if self.started_at
             else None
         )
 

@@ -49,7 +49,11 @@ def follow(run: Run, origin: Run) -> None:
     named, run.origin = bool(run.name), origin
     drafts.complete(run)
     if not named and (changed := labels([origin, run])[1]):
-        run.name = f"{origin.name[: NAME_LENGTH // 2]} · {changed}"[:NAME_LENGTH]
+        old = origin.resolved["policy"]
+        untrue = () if old == run.resolved["policy"] else (old, setting_specs.policy_title(old))
+        stem, *parts = origin.name.split(" · ")
+        kept = " · ".join([stem, *(part for part in parts if part not in untrue)])
+        run.name = f"{kept[: NAME_LENGTH // 2]} · {changed}"[:NAME_LENGTH]
 
 
 def differences(runs: Sequence[Run]) -> list[Difference]:

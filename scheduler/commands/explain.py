@@ -45,7 +45,7 @@ def _all_jobs(result: "Result") -> None:
         return
     say(found.sentence + f" {found.what_if}." * bool(found.what_if) + "\n")
     for row in shares.iter_rows(named=True):
-        jobs = f"{row['jobs']:,} job{'s' * (row['jobs'] != 1)}"
+        jobs = units.counted(row["jobs"])
         time = units.duration(row["seconds"])
         say(f"  {row['share']:>6.1%}  {time:>14}  {jobs:>14}  {CAUSES[row['cause']]}")
 

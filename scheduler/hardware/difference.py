@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from scheduler.hardware.fields import FIELDS, NESTED, Field, title
+from scheduler.model import units
 from scheduler.model.base import Record
 from scheduler.model.site import Group, Node, Site
 
@@ -79,7 +80,7 @@ def nodes_in(part: Part) -> int:
 
 
 def _size(part: Part) -> str:
-    return f"{nodes_in(part):,} node{'s' * (nodes_in(part) != 1)}"
+    return units.counted(nodes_in(part), "node")
 
 
 def _record(before: Record, after: Record, prefix: str = "") -> Iterator[str]:

@@ -157,7 +157,8 @@ def test_the_page_shows_progress_and_reloads_at_the_end(web, run):
     health.announce_worker()
     claimed = lifecycle.claim(run.pk)
     lifecycle.beat(claimed, 2, 3)
-    assert "2 of 3 jobs" in words(web.get(f"/runs/{run.pk}/progress"))
+    Run.objects.filter(pk=run.pk).update(started_at=claimed.started_at - timedelta(hours=2))
+    assert "2 of 3 jobs, after 2 h" in words(web.get(f"/runs/{run.pk}/progress"))
     lifecycle.cancel(run)
     assert web.get(f"/runs/{run.pk}/progress")["HX-Refresh"] == "true"
 

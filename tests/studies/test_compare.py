@@ -17,6 +17,13 @@ def test_a_what_if_is_named_after_its_change_and_offers_the_comparison(web, base
     assert study_of(web.post(form["action"], fields)) == study
 
 
+def test_a_what_if_under_another_policy_drops_the_old_one_from_its_name(web, base):
+    Run.objects.filter(pk=base.pk).update(name="Week · easy · Load 2")
+    second = what_if(web, base, policy="fcfs")
+    assert second.name == "Week · Load 2 · First come, first served"
+    assert what_if(web, second, policy="moab").name == "Week · Load 2 · Moab"
+
+
 def test_running_again_through_the_form_remembers_the_origin(web, base):
     origin = html(web.get(f"/runs/new?again={base.pk}")).select_one("[name=origin]")["value"]
     assert run_of(ask(web, base.workload.item, origin=origin, policy="fcfs")).origin == base

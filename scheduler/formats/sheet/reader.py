@@ -50,6 +50,8 @@ def _workload(cells: Cells, mapping: Mapping, report: Report) -> Workload:
         raise InputError("a job needs a column for its run time (run_s), or for its recorded start and end")
     if "cores" not in named:
         report.note("With no column of cores, a job has one for each task or GPU")
+    elif not named & {"tasks", "gpus"}:
+        report.note("With no column of nodes or tasks, a job's cores may spread over several nodes")
     elif "tasks" not in named:
         report.note(
             f"With no column of nodes or tasks, a job with up to {MOST_GPUS_A_TASK} GPUs or part of a core "
