@@ -157,7 +157,7 @@ def explore(bench: Bench, server: Server, page: Page) -> None:
 def _resize(page: Page) -> None:
     """So that no drawing comes from a cache."""
     assert page.viewport_size
-    page.goto("about:blank")
+    page.goto("/")
     page.set_viewport_size({"width": page.viewport_size["width"] + 2, "height": 900})
 
 

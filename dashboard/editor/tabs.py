@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 class _Envelope(msgspec.Struct):
     at: int
+    only_asking: bool = False  # Then the tab has no use for the draft's state.
 
 
 @dataclass
@@ -61,13 +62,16 @@ def endpoint(
         @wraps(act)
         def view(request: HttpRequest, key: str) -> HttpResponse:
             tab = Tab(request, gate.editable_draft(request, key, kind), 0)
+            envelope = _Envelope(0)
             try:
-                tab.at = _decoded(request, _Envelope).at
+                envelope = _decoded(request, _Envelope)
+                tab.at = envelope.at
                 answer, status = act(tab) or {}, 200
             except InputError as error:
                 place = {"field": error.field, "file": error.file, "line": error.line}
                 answer, status = {"error": error.cause, **place}, pages.UNPROCESSABLE
-            answer |= {"state": drafts.state(tab.draft), "notice": " ".join(filter(None, tab.notices))}
+            if not envelope.only_asking:
+                answer |= {"state": drafts.state(tab.draft), "notice": " ".join(filter(None, tab.notices))}
             # The hook takes rendered templates, whose text is a subclass of str.
             return HttpResponse(msgspec.json.encode(answer, enc_hook=str.__str__), "application/json", status)
 

@@ -20,7 +20,7 @@ NICENESS = 5
 
 
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, niceness: int) -> None:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "dashboard.runs.child"],
             stdin=subprocess.PIPE,
@@ -28,7 +28,7 @@ class Child:
             process_group=0,  # Ctrl-C is for the worker, which first hands the run back.
         )
         with suppress(psutil.Error):  # Pages come first when cores are few.
-            psutil.Process(self.process.pid).nice(NICENESS)
+            psutil.Process(self.process.pid).nice(niceness)
         self.busy = False
         self._replies: SimpleQueue[Reply] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -70,7 +70,8 @@ class Child:
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, niceness: int = NICENESS) -> None:
+        self._niceness = niceness
         self.closing = threading.Event()
         self.in_use: set[Child] = set()
         self.last_taken = 0.0
@@ -80,13 +81,13 @@ class Pool:
     def warm(self) -> None:
         with self._lock:
             if not self._idle and not self.closing.is_set():
-                self._idle.append(Child())
+                self._idle.append(Child(self._niceness))
 
     @contextmanager
     def child(self) -> Iterator[Child]:
         with self._lock:
             self._idle = [child for child in self._idle if child.process.poll() is None]
-            child = self._idle.pop() if self._idle else Child()
+            child = self._idle.pop() if self._idle else Child(self._niceness)
             self.in_use.add(child)
             self.last_taken = time.monotonic()
         try:

@@ -76,10 +76,10 @@ def bars(result: Result, view: View, canvas: Canvas, blocks: pl.DataFrame, colou
         if mark in SIGNS and (len(part) <= MOST_SIGNS or mark in (Mark.REFUSED, Mark.TRIGGER)):
             middles = {"x": ((part["x0"] + part["x1"]) / 2).to_list(), "y": trace["y"]}
             signs.append(sign(view, mark) | pointer | middles | {"showlegend": False})
-    return traces + ([_captions(blocks)] if canvas.jobs is None else []) + signs
+    return traces + ([_captions(blocks, colours)] if canvas.jobs is None else []) + signs
 
 
-def _captions(blocks: pl.DataFrame) -> Trace:
+def _captions(blocks: pl.DataFrame, colours: Colouring) -> Trace:
     """Each job's id on its bars, where it fits."""
     fits = (pl.col("high") >= 14) & (pl.col("wide") >= 7 * pl.col("id").str.len_chars() + 10)
     runs = blocks.filter(fits, IS_RUN)
@@ -89,7 +89,7 @@ def _captions(blocks: pl.DataFrame) -> Trace:
         "x": ((runs["x0"] + runs["x1"]) / 2).to_list(),
         "y": ((runs["y0"] + runs["y1"]) / 2).to_list(),
         "text": [style.label(job) for job in runs["id"]],
-        "textfont": {"size": 11, "color": "#0b1016"},
+        "textfont": {"size": 11, "color": [style.ink_on(colours.colours[shade]) for shade in runs["shade"]]},
         "hoverinfo": "skip",
         "showlegend": False,
     }

@@ -5,7 +5,10 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
+
+from PIL import ImageColor
 
 from scheduler.energy.window import Window
 from scheduler.figures.view import View
@@ -51,6 +54,12 @@ def label(text: str, longest: int = 40) -> str:
     """A user's text, shortened and made safe: Plotly reads some HTML in labels, and %{...} in templates."""
     short = text if len(text) <= longest else text[: longest - 1] + "…"
     return html.escape(short, quote=False).replace("%{", "&#37;{")
+
+
+@cache
+def ink_on(colour: str) -> str:
+    """For text on a fill of this colour."""
+    return "#ffffff" if ImageColor.getcolor(colour, "L") in range(130) else "#0b1016"
 
 
 def moment(seconds: float, resolution: float = 0.001) -> str:
@@ -132,7 +141,11 @@ def layout(view: View, height: int, **settings: Any) -> dict[str, Any]:
 def time_layout(view: View, window: Window, height: int, **settings: Any) -> dict[str, Any]:
     """A layout over the shared time axis."""
     left, right = view.margins
-    ticks = time_ticks(replace(window, pixels=view.width - left - right))
+    pixels = view.width - left - right
+    ticks = time_ticks(replace(window, pixels=pixels))
+    if ticks:  # Half of the last label may lie past the figure's edge.
+        room = right + (window.end_s - ticks[-1]) / (window.end_s - window.start_s) * pixels
+        ticks = ticks if 3.5 * len(moment(ticks[-1])) <= room else ticks[:-1]
     xaxis = axis(
         view,
         range=[window.start_s, window.end_s],
@@ -155,7 +168,7 @@ def time_layout(view: View, window: Window, height: int, **settings: Any) -> dic
     made = layout(view, height, **{"xaxis": xaxis, "margin": margin, "hovermode": "closest", **settings})
     if view.narrow:
         # Starting over the labels leaves room for two columns.
-        made["legend"] |= {"x": (12 - left) / (view.width - left - right), "xanchor": "left"}
+        made["legend"] |= {"x": (12 - left) / pixels, "xanchor": "left"}
     return made
 
 

@@ -18,7 +18,9 @@ export let runChoices = async () => ({});
 export const beforeRun = (choose) => (runChoices = choose);
 
 /** Asks without changing anything. A refusal resolves to `{ error, field }`. */
-export async function ask(path, body = {}) {
+export const ask = (path, body = {}) => post(path, { ...body, only_asking: true });
+
+async function post(path, body) {
   try {
     const response = await fetch(url + path, {
       method: "POST",
@@ -36,7 +38,7 @@ export async function ask(path, body = {}) {
 export function send(path, body = {}) {
   waiting += 1;
   const sent = queue.then(async () => {
-    const answer = await ask(path, body);
+    const answer = await post(path, body);
     waiting -= 1;
     const moved = answer.state && answer.state.at !== state.at;
     state = answer.state ?? state;

@@ -31,6 +31,14 @@ def test_the_preview_gives_the_engines_figures_and_their_change(tab):
     assert (sorted(runs["base"]), watts["x"][-1]) == ([0, 100, 200], 250)
 
 
+def test_the_preview_starts_on_the_nodes_and_policy_of_the_latest_run(web, tab):
+    web.post("/runs/new", {"workload": tab.draft.base_id, "site": "nodes", "nodes": 8, "policy": "fcfs"})
+    page = BeautifulSoup(web.get(tab.address).content, "lxml")
+    site, policy = page.select_one("[data-site]")["data-site"], page.select_one("#policy [selected]")["value"]
+    assert (previewed(tab, site=site)["values"]["mean_wait_s"], policy) == (0, "fcfs")
+    assert tab.send("workload/run-site", site=site)["fields"] == {"site": "nodes", "nodes": 8}
+
+
 def test_the_preview_names_the_jobs_that_do_not_finish(tab):
     tab.send("workload/set", ids=["1"], path="count", text="5")
     tab.send("workload/set", ids=["2"], path="limit_s", text="5")

@@ -23,7 +23,7 @@ MAX_NODES = 20_000
 MAX_CPU_SECONDS = 5.0  # A new process spends about one of them on starting.
 MAX_SECONDS = 30
 MAX_MEMORY_MB = 1024
-pool = Pool()
+pool = Pool(niceness=0)  # Unlike a run, a preview has someone waiting for it.
 _slots = threading.BoundedSemaphore(2)  # No request waits for one, so previews never hold more threads.
 
 

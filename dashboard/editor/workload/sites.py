@@ -1,5 +1,6 @@
-"""The sites that a draft can be tried on: its own, the library's, and a sample for those who have none."""
+"""The sites that a draft can be tried on: its own, the library's, its latest run's, and a sample."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from dashboard.accounts import gate
 from dashboard.editor.tabs import Tab, endpoint
 from dashboard.library import store
 from dashboard.library.models import Kind
+from dashboard.runs.models import Run
 from scheduler import formats, simulation
 from scheduler.editing.fields import FIELDS
 from scheduler.examples import EXAMPLES
@@ -18,7 +20,7 @@ from scheduler.model.errors import InputError
 from scheduler.model.site import Site
 from scheduler.model.workload import Workload
 
-OWN, SAMPLE = "own", "sample"
+OWN, SAMPLE, NODES = "own", "sample", "nodes-"
 
 
 class OnSite(msgspec.Struct):
@@ -40,7 +42,20 @@ def choices(request: HttpRequest) -> dict[str, str]:
     return stored(request, Kind.SITE) | {SAMPLE: f"Sample: {_sample().name}"}
 
 
+def of_run(run: Run | None) -> dict[str, str]:
+    """The choice that stands for a run's site. None does where that was the workload's own."""
+    key = run and (f"{NODES}{run.nodes}" if run.nodes else run.site_id)
+    return {key: run.site_name} if run and key else {}
+
+
+def _nodes(key: str) -> int | None:
+    found = re.fullmatch(rf"{NODES}([0-9]{{1,9}})", key)
+    return int(found[1]) if found else None
+
+
 def find(tab: Tab, key: str) -> Site:
+    if nodes := _nodes(key):
+        return Site.of_nodes(nodes)
     if key in (OWN, SAMPLE):
         site = tab.model.site if key == OWN else _sample().model
     else:
@@ -54,9 +69,10 @@ def find(tab: Tab, key: str) -> Site:
 @endpoint("workload")
 def for_a_run(tab: Tab) -> dict[str, Any]:
     """The site as the run form names it. The sample joins the library, once."""
-    if (key := tab.body(OnSite).site) != SAMPLE:
-        return {"site": key}
-    return {"site": store.add_once(tab.draft.maker, _sample()).pk}
+    key = tab.body(OnSite).site
+    if nodes := _nodes(key):
+        return {"fields": {"site": "nodes", "nodes": nodes}}
+    return {"fields": {"site": store.add_once(tab.draft.maker, _sample()).pk if key == SAMPLE else key}}
 
 
 def checked_settings(workload: Workload, typed: dict[str, Any]) -> dict[str, Any]:

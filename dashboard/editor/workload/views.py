@@ -6,6 +6,7 @@ import msgspec
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
+from dashboard.accounts import gate
 from dashboard.editor.models import Draft
 from dashboard.editor.tabs import Tab, endpoint
 from dashboard.editor.workload import changes, preview, sites, table
@@ -35,8 +36,12 @@ def context(request: HttpRequest, draft: Draft) -> dict[str, Any]:
         name: (change, [Control(key, field, "") for key, field in change.fields.items()])
         for name, change in changes.CHANGES.items()
     }
+    latest = gate.runs(request).filter(listed=True, workload__item=draft.item).first() if draft.item else None
+    ran_on = sites.of_run(latest)
     return {
-        "sites": sites.choices(request),
+        "sites": ran_on | sites.choices(request),
+        "first_site": next(iter(ran_on), ""),
+        "first_policy": latest and latest.policy,
         "workloads": sites.stored(request, Kind.WORKLOAD),
         "policies": presets.catalogue(),
         "columns": {name: FIELDS[name].label for name in table.COLUMNS},

@@ -55,7 +55,7 @@ const refresh = latest($("preview"), async (stale) => {
   if (isNew) $("preview-figure").on("plotly_click", ({ points: [point] }) => point?.customdata && select([point.customdata]));
 });
 
-$("policy").value = memory.get() ?? "";
+$("policy").value = memory.get() ?? $("policy").value;
 $("policy").onchange = () => {
   memory.set($("policy").value);
   refresh();
@@ -74,4 +74,4 @@ on("site:chosen", refresh);
 onChange((answer) => answer.fit || refresh(), { first: true }); // It takes longest.
 dark.addEventListener("change", refresh);
 $("timeline").addEventListener("view:shown", refresh);
-beforeRun(async () => ({ site: (await ask("workload/run-site", { site: site() })).site ?? "", policy: $("policy").value }));
+beforeRun(async () => ({ ...(await ask("workload/run-site", { site: site() })).fields, policy: $("policy").value }));

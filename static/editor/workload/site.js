@@ -12,7 +12,7 @@ export const site = () => chosen;
 function showChoice() {
   const offered = [...menus[0].options].filter((option) => !option.disabled).map((option) => option.value);
   const before = chosen;
-  chosen = offered.includes(memory.get()) ? memory.get() : offered[0];
+  chosen = [memory.get(), menus[0].dataset.site].find((key) => offered.includes(key)) ?? offered[0];
   for (const menu of menus) menu.value = chosen;
   if (chosen !== before) announce("site:chosen");
 }
