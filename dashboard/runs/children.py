@@ -20,7 +20,7 @@ NICENESS = 5
 
 
 class Child:
-    def __init__(self, niceness: int) -> None:
+    def __init__(self, niceness: int = NICENESS) -> None:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "dashboard.runs.child"],
             stdin=subprocess.PIPE,
