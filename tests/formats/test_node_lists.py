@@ -79,3 +79,16 @@ def test_host_lists_keep_their_zeros_and_multiply():
 
 def test_gres_may_leave_out_model_or_count():
     assert gpus_in("gpu:4,mps:400,gpu:t4,gpu:2080:3(S:0,1)") == (Gpu(4), Gpu(1, "t4"), Gpu(3, "2080"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "cores"),
+    [
+        ("CoreSpecCount=2", 28),
+        ("CoreSpecCount=2 CPUs=16", 14),
+        ("CpuSpecList=0-2,8", 28),
+        ("CoreSpecCount=2 CPUEfctv=28 CPUTot=32", 28),
+    ],
+)
+def test_cores_set_aside_for_the_system_serve_no_job(keys, cores):
+    assert one(f"NodeName=a Sockets=2 CoresPerSocket=8 ThreadsPerCore=2 {keys}\n").model.cores == cores

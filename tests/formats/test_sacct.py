@@ -70,6 +70,21 @@ def test_a_job_on_several_nodes_keeps_its_totals():
     assert (job.spread, job.limit_s) == ("one-per-node", 5400)
 
 
+def test_a_count_may_be_shortened():
+    assert only(["AllocTRES"], NNodes="1.50K", NCPUS="48K").tasks == (Tasks(1536, 32),)
+
+
+@pytest.mark.parametrize("nodes", [{"NNodes": 2}, {"NodeList": "a[1-2]"}])
+def test_what_a_job_got_counts_before_what_it_asked_for(nodes):
+    job = only(["AllocTRES"], ReqTRES="cpu=1,mem=1G,node=1", AllocCPUS=128, **nodes)
+    assert job.tasks == (Tasks(2, 64, 512),)
+
+
+def test_gpus_that_are_not_read_are_reported():
+    assert noted(one(sacct(account(1, AllocTRES="cpu=1,gres/shard=2"))), "Shares of a GPU")
+    assert noted(one(sacct(account(1, ReqGRES="gpu:2"))), "add the column AllocGRES")
+
+
 def test_only_a_model_that_was_asked_for_binds():
     held = "cpu=1,gres/gpu:t4=1,node=1"
     assert only(AllocTRES=held, ReqTRES="cpu=1,gres/gpu=1").tasks == (Tasks(gpus=1),)

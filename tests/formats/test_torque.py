@@ -19,6 +19,10 @@ def test_an_end_record_becomes_a_job():
         ("select=2:ncpus=8:ngpus=2 ngpus=4", "exec_host=a/0*8+b/0*8", [Tasks(2, 8, 0, 2)]),
         ("nodes=3", "exec_host=a/0+a/1+a/2", [Tasks(1, 3)]),
         ("nodect=2", "exec_host=a/0-2,5+b/0-7", [Tasks(1, 4), Tasks(1, 8)]),
+        ("nodes=1:ppn=4+1:ppn=8:gpus=2", "exec_host=a/0-3+b/0-7", [Tasks(1, 4), Tasks(1, 8, 0, 2)]),
+        ("ngpus=2", "exec_host=a/0*4+b/0*8", [Tasks(1, 4, 0, 1), Tasks(1, 8, 0, 1)]),
+        ("nodect=2", "exec_host=a/0+b/0 exec_gpus=b-gpu/0+b-gpu/3", [Tasks(1, 1), Tasks(1, 1, 0, 2)]),
+        ("select=2:ncpus=4:mem=8gb", "", [Tasks(2, 4, 8192)]),
     ],
 )
 def test_tasks_follow_the_hosts_held_or_else_the_request(asked, held, tasks):

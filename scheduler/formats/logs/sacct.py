@@ -15,7 +15,7 @@ from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
 from scheduler.formats.table import misfit, read_table
 from scheduler.model.errors import InputError
-from scheduler.model.units import parse_duration, parse_megabytes, parse_whole, quoted
+from scheduler.model.units import parse_duration, parse_megabytes, parse_number, parse_whole, quoted
 from scheduler.model.workload import Job, Tasks, Workload
 
 Row = dict[str, str]  # By heading in lower case.
@@ -23,12 +23,11 @@ ADVICE = (
     "run sacct --allusers --allocations --parsable2 --starttime DATE --format JobID,JobName,User,Group,"
     "Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,ReqTRES,AllocTRES,NodeList"
 )
-_CPUS = ("alloccpus", "ncpus", "reqcpus")
 _NEEDED = {
     "Submit": ("submit",),
     "Start": ("start",),
     "Elapsed": ("elapsed", "elapsedraw", "end"),
-    "AllocTRES": ("alloctres", "reqtres", *_CPUS),
+    "AllocTRES": ("alloctres", "reqtres", "alloccpus", "ncpus", "reqcpus"),
 }
 _TEXTS = {"user": "user", "queue": "partition", "name": "jobname", "group": "group"}
 _TEXTS |= {"account": "account", "qos": "qos"}
@@ -119,20 +118,27 @@ class _Reader:
         if end_s is None and ("end" in row or row.get("state", "").upper() == "RUNNING"):
             report.note("Jobs that were still running end when the log was taken", line)
         tres = _first(row, "alloctres", "reqtres")
-        nodes, cpus = _first(row, "nnodes", "allocnodes"), _first(row, *_CPUS)
         hosts = expand(_first(row, "nodelist")) if self._listed <= MAX_LISTED_HOSTS else ()
         self._listed += len(hosts)
+        # What it got counts before what it asked for: one CPU may have been a whole node.
+        held, asked = _amounts(_first(row, "alloctres")), _amounts(_first(row, "reqtres"))
+        nodes = held.get("node") or str(len(hosts) or "") or _first(row, "nnodes", "allocnodes")
+        cpus = held.get("cpu") or _first(row, "alloccpus", "ncpus")
         tasks, model = _tasks(
             tres,
             row.get("reqtres", tres),
             _first(row, "allocgres"),
-            str(len(hosts) or nodes or _first(row, "reqnodes")),
-            cpus,
+            nodes or asked.get("node") or _first(row, "reqnodes"),
+            cpus or asked.get("cpu") or _first(row, "reqcpus"),
             _first(row, "reqmem"),
         )
+        if "gres/shard" in tres or "gres/mps" in tres:
+            report.note("Shares of a GPU (gres/shard, gres/mps) were left out", line)
+        if not tasks[0].gpus and "gpu" in row.get("reqgres", ""):
+            report.note("GPUs that only ReqGRES names were left out; add the column AllocGRES", line)
         if model and "reqtres" not in row:
             report.note("Without the column ReqTRES, a job is bound to the GPU model that it ran on")
-        placed = bool(hosts or nodes or "node=" in tres)
+        placed = bool(nodes or "node" in asked)
         texts = {field: intern(row[heading]) for field, heading in _TEXTS.items() if heading in row}
         job = Job(
             job_id,
@@ -166,6 +172,7 @@ def _length(row: Row, name: str, raw_unit_s: int) -> float | None:
     return parse_duration(text, name.capitalize(), short_clock_s=1)
 
 
+@lru_cache(maxsize=4096)
 def _amounts(tres: str) -> dict[str, str]:
     return {
         name.strip(): value for name, _, value in (part.partition("=") for part in tres.lower().split(","))
@@ -174,7 +181,7 @@ def _amounts(tres: str) -> dict[str, str]:
 
 def _count(text: str, what: str) -> int:
     """sacct shortens 2048 to 2K."""
-    return round(parse_megabytes(text, what) * 1024) if text.endswith(("k", "K")) else parse_whole(text, what)
+    return round(parse_number(text[:-1], what) * 1024) if text[-1] in "kK" else parse_whole(text, what)
 
 
 @lru_cache(maxsize=4096)
@@ -183,14 +190,14 @@ def _tasks(
 ) -> tuple[tuple[Tasks, ...], str]:
     """A task for each node, and the model of GPU that they got."""
     amounts = _amounts(held)
-    if not (cpus := amounts.get("cpu", cpus)):
+    if not cpus:
         raise InputError("the job ran, but its CPUs are not given")
     cores = _count(cpus, "the number of CPUs")
     models = {name[9:]: parse_whole(n, name) for name, n in amounts.items() if name.startswith("gres/gpu:")}
     # The GPUs are listed twice: all together, and by model.
     gpus = parse_whole(amounts["gres/gpu"], "gres/gpu") if "gres/gpu" in amounts else sum(models.values())
     gpus = gpus or sum(gpu.count for gpu in gpus_in(gres))
-    count = _count(nodes, "the number of nodes") if (nodes := amounts.get("node", nodes)) else gpus or cores
+    count = _count(nodes, "the number of nodes") if nodes else gpus or cores
     memory = amounts.get("mem", memory.lower().rstrip("?")) or "0"
     memory_mb = parse_megabytes(memory.rstrip("nc"), "the memory")
     if memory[-1] in "nc":

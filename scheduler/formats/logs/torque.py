@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 from sys import intern
 
 from scheduler.formats.batch import Batch
@@ -18,6 +19,7 @@ from scheduler.model.workload import Job, Tasks, Workload
 _RECORD = re.compile(r"\s*\d[-\d/.]+[ T][\d:.]+;([A-Za-z]);([^;]*);(.*)")
 _PAIR = re.compile(r"(?<!\S)([\w.]+)=(\"[^\"]*\"|\S*)")
 _TEXTS = {"user": "user", "queue": "queue", "name": "jobname", "group": "group", "account": "account"}
+_GPUS = ("ngpus", "gpus", "gpu")
 
 
 def read(document: Document, batch: Batch) -> Workload:
@@ -72,7 +74,7 @@ def _entry(job_id: str, text: str, line: int, report: Report) -> Iterator[Entry]
         return
     asked = {key[14:]: value.lower() for key, value in fields.items() if key.startswith("resource_list.")}
     hosts = _hosts(fields.get("exec_host", ""))
-    tasks = _tasks(asked, hosts)
+    tasks = _tasks(asked, hosts, _hosts(fields.get("exec_gpus", "").replace("-gpu/", "/")))
     job = Job(
         job_id,
         arrival(queued_s, eligible_s, start_s, line, report),
@@ -87,7 +89,7 @@ def _entry(job_id: str, text: str, line: int, report: Report) -> Iterator[Entry]
 
 
 def _hosts(text: str) -> Counter[str]:
-    """The cores held on each host, from `a/0+a/1`, `a/0-3,6` or `a/0*4`."""
+    """The cores or GPUs held on each host, from `a/0+a/1`, `a/0-3,6` or `a/0*4`."""
     cores = Counter[str]()
     for part in filter(None, text.split("+")):
         host, _, slots = part.partition("/")
@@ -115,18 +117,40 @@ def _total(chunks: list[tuple[int, dict[str, str]]], *keys: str, default: int = 
     )
 
 
-def _tasks(asked: dict[str, str], hosts: Counter[str]) -> tuple[Tasks, ...]:
+def _tasks(asked: dict[str, str], hosts: Counter[str], cards: Counter[str]) -> tuple[Tasks, ...]:
     """A task for each host that it held, else for each that it asked for."""
     chunks = list(_chunks(asked.get("select") or asked.get("nodes") or asked.get("nodect", "")))
     whole_job = [(1, asked)]
     cores = hosts.total() or max(
         _total(chunks, "ppn", "ncpus", default=1), _total(whole_job, "procs", "ncpus"), 1
     )
-    gpus = _total(whole_job, "ngpus", "gpus", "gpu") or _total(chunks, "gpus", "ngpus", "gpu")
-    memory_mb = parse_megabytes(asked.get("mem", "0"), "mem", bare="b") or (
-        cores * parse_megabytes(asked.get("pmem", "0"), "pmem", bare="b")
+    gpus = cards.total() or _total(whole_job, *_GPUS) or _total(chunks, *_GPUS)
+    memory_mb = (
+        _megabytes(asked, "mem")
+        or sum(count * _megabytes(chunk, "mem") for count, chunk in chunks)
+        or cores * _megabytes(asked, "pmem")
     )
-    count = len(hosts) or sum(count for count, _ in chunks) or cores
-    if len(set(hosts.values())) > 1 and all(hosts.values()) and not gpus:
-        return tuple(Tasks(1, held, memory_mb * held / cores) for held in hosts.values())
-    return evenly(count, cores, memory_mb, gpus)
+    if len(hosts) > 1 and all(hosts.values()):
+        shares = list(zip(hosts.values(), _gpus_on(hosts, cards, chunks, gpus), strict=True))
+        if len(set(shares)) > 1:
+            return tuple(
+                Tasks(len(list(alike)), own_cores, memory_mb * own_cores / cores, own_gpus)
+                for (own_cores, own_gpus), alike in groupby(shares)
+            )
+    return evenly(len(hosts) or sum(count for count, _ in chunks) or cores, cores, memory_mb, gpus)
+
+
+def _megabytes(asked: dict[str, str], key: str) -> float:
+    return parse_megabytes(asked[key], key, bare="b") if key in asked else 0
+
+
+def _gpus_on(
+    hosts: Counter[str], cards: Counter[str], chunks: list[tuple[int, dict[str, str]]], gpus: int
+) -> list[int]:
+    """For each host: as held, else as its chunk asks, else an even share."""
+    if sum(held := [cards[host] for host in hosts]) == gpus:
+        return held
+    if sum(count for count, _ in chunks) == len(hosts) and _total(chunks, *_GPUS) == gpus:
+        return [_total([(1, chunk)], *_GPUS) for count, chunk in chunks for _ in range(count)]
+    each, odd = divmod(gpus, len(hosts))
+    return [each + (place < odd) for place in range(len(hosts))]

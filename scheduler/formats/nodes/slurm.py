@@ -88,10 +88,15 @@ def _nodes(keys: Keys, line: int, report: Report) -> dict[str, tuple[Node, Keys]
         if resource.lower() != "gpu":
             report.note(f"The generic resource {resource} was left out", line)
     memory_mb = given("realmemory", default=1)  # 1 is Slurm's own default, and means that it is not counted.
+    cpus = given("cputot", "cpus", "procs", default=sockets * threads)
+    # Cores that are set aside for the system take their threads along, where those count as CPUs.
+    aside = given("corespeccount", default=0) * (
+        1 if cpus < sockets * threads else given("threadspercore", default=1)
+    )
+    if listed := keys.get("cpuspeclist"):
+        aside = len(expand(f"[{listed}]"))
     node = Node(
-        processors=(
-            Processor(cores=given("cpuefctv", "cputot", "cpus", "procs", default=sockets * threads)),
-        ),
+        processors=(Processor(cores=given("cpuefctv", default=cpus - aside)),),
         memory_mb=None if memory_mb == 1 else memory_mb - given("memspeclimit", default=0),
         gpus=gpus_in(keys.get("gres", "")),
         partitions=tuple(filter(None, keys.get("partitions", "").split(","))),
