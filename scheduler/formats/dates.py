@@ -60,6 +60,8 @@ def _in_words(text: str) -> datetime:
 
     # The parser would turn the sign of UTC+2 round, and knows zones in capitals only.
     text = re.sub(r"(?:UTC|GMT)(?=[-+]\d)", "", text.upper())
+    if re.search(rf"\b(?:{'|'.join(_ZONES)})[-+]\d", text):
+        raise InputError("give a time zone or an offset, not both")
     # What is left out comes from the default, so two defaults show it.
     one, other = (parser.parse(text, default=datetime(n, n, n), tzinfos=_offset) for n in (1, 3))
     if one != other or one.year < 1900:

@@ -21,13 +21,19 @@ from scheduler.model.units import quoted, spelled
 _DAY_S = 86_400
 _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?\s*([ap]m)?", re.I)
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)?", re.I)
+_SPAN = re.compile(r"[T ](\d\d:\d\d)-(\d\d:\d\d)$")
+_ENERGY = re.compile(r"([kmg]?)w ?h(?![a-z])")
+_KWH = {"": 1e-3, "k": 1, "m": 1e3, "g": 1e6}
 # What to divide by, for each unit that a heading may name.
-_UNITS = {"mwh": 1000, "ct cent cents c p pence ¢": 100, "kg": 1e-3, "t": 1e-6, "lb lbs": 1 / 453.59237}
+_UNITS: dict[str, dict[str, float]] = {
+    "price": {r"cts?|(?:euro?)?cents?|c|p|pence|¢|[øö]re|rappen": 100},
+    "co2": {r"kg|kilogram\w*": 1e-3, r"t|tonnes?": 1e-6, r"lbs?|pounds?": 1 / 453.59237},
+}
 _HEADINGS = {
     "period": r"^period.s$",
-    "co2": r"co2|co₂|carbon",
-    "price": r"price",
-    "time": r"^(?!.*\b(?:end|to|until)\b).*(?:time|date|hour|start|from)",
+    "co2": r"^(?!.*price).*(?:co2|co₂|carbon)",
+    "price": r"^(?!.*(?:co2|co₂|carbon)).*price",
+    "time": r"^(?!.*\b(?:end(?:s|ing)?|to|until)\b).*(?:time|date|hour|start|from)",
 }
 
 
@@ -35,10 +41,13 @@ def read(document: Document, batch: Batch) -> Tariff:
     report = batch.report
     table = read_table([row for _, row in document.lines(report, MAX_RATES)], _is_header, report)
     if table is None:
-        raise InputError("a tariff needs a header with a time column, and a price or CO2 column", line=1)
+        raise InputError(
+            "a tariff needs a header with a column for when each rate starts, and a price or CO2 column",
+            line=1,
+        )
     columns = _columns(table, report)
     times, period_s, epoch_s = _times(table, columns["time"], report)
-    prices, co2 = (_amounts(table, columns[kind], report) for kind in ("price", "co2"))
+    prices, co2 = (_amounts(table, kind, columns[kind], report) for kind in ("price", "co2"))
     rates = []
     for line, time_s, price, grams in zip(table.lines, times, prices, co2, strict=True):
         with AtLine(line):
@@ -91,13 +100,13 @@ def _columns(table: Table, report: Report) -> dict[str, list[int]]:
     return columns
 
 
-def _amounts(table: Table, columns: list[int], report: Report) -> list[float | None]:
+def _amounts(table: Table, kind: str, columns: list[int], report: Report) -> list[float | None]:
     """Whole money, or grams, a kWh."""
     if not columns:
         return [None] * len(table.rows)
     heading = table.headings[columns[0]]
-    words = set(words_of(re.sub("co[2₂](?:eq?)?", " ", heading.lower())))
-    divisor = math.prod(factor for names, factor in _UNITS.items() if words & set(names.split()))
+    with AtLine(table.header_line):
+        divisor = _divisor(kind, heading)
     if divisor != 1:
         report.note(f"The column {heading} was converted to whole money or grams a kWh")
     values = table.numbers(columns[0])
@@ -105,6 +114,15 @@ def _amounts(table: Table, columns: list[int], report: Report) -> list[float | N
         if value is None:
             report.note(f"Where {heading} is empty, the run's own setting holds", line)
     return [value and value / divisor for value in values]
+
+
+def _divisor(kind: str, heading: str) -> float:
+    energy = _ENERGY.search(heading.lower())
+    words = " ".join(words_of(re.sub("co[2₂](?:eq?)?", " ", _ENERGY.sub(" ", heading.lower()))))
+    if kind == "co2" and re.search(r"\btons?\b" if energy else r"\b(?:t|tons?|tonnes?)\b", words):
+        raise InputError(f"the unit of {heading} is not clear; name one like g/kWh, t/MWh or lb/MWh")
+    amounts = (factor for names, factor in _UNITS[kind].items() if re.search(rf"\b(?:{names})\b", words))
+    return math.prod(amounts) * (_KWH[energy[1]] if energy else 1)
 
 
 def _times(
@@ -130,6 +148,9 @@ def _times(
     else:
         if _CLOCK.fullmatch(cells[0]):
             return table.read(cells, _time_of_day), _DAY_S, None
+        spans = [span.groups() for span in map(_SPAN.search, cells[:2]) if span]
+        if len(spans) == 2 and spans[0][1] == spans[1][0] != spans[1][1]:  # They would pass for offsets.
+            raise InputError(f"the time is {quoted(cells[0])}; give only its start", line=table.lines[0])
         times = table.moments(cells)
         if not re.search(r":\d\d(?:\.\d+)? ?(?:[-+]\d|(?![AP]M)[A-Z])", cells[0]):
             report.note("Dates with no time zone were read as UTC")

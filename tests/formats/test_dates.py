@@ -39,6 +39,7 @@ def test_a_date_is_read_however_it_is_spelt(text):
         ("Jan 31 14:30", "not a date"),
         ("2025-01-31 1", "with a colon"),
         ("31.1.2025 14.30", "with a colon"),
+        ("2025-01-31 14:30 CET+1", "not both"),
         ("2025-01-31 14:30 IST", "write its offset"),
     ],
 )

@@ -41,6 +41,24 @@ def test_a_dated_series_however_it_is_saved(saved):
     assert tariff.rates == (Rate(0, 0.25, 1200), Rate(30 * 3600, -0.5, 80))
 
 
+@pytest.mark.parametrize(
+    ("heading", "amounts"),
+    [
+        ("PriceEURperMWh", (0.002, None)),
+        ("Price (Eurocent/kWh)", (0.02, None)),
+        ("Price (øre/kWh)", (0.02, None)),
+        ("Price (pounds/Wh)", (2000, None)),
+        ("CO2 (tonnes/MWh)", (None, 2000)),
+        ("CO2 (t/GWh)", (None, 2)),
+        ("CO2 (pounds/MWh)", (None, 0.90718474)),
+        ("Price,Carbon price (EUR/t)", (2, None)),
+    ],
+)
+def test_a_heading_names_the_unit(heading, amounts):
+    [rate] = one(f"time,{heading}\n00:00,2{',80' * heading.count(',')}\n").model.rates
+    assert (rate.price_per_kwh, rate.co2_g_per_kwh) == pytest.approx(amounts)
+
+
 def test_empty_cells_and_other_columns_are_reported():
     imported = one("hour,price,remark\n0,,cheap\n8,0.3,\n")
     assert imported.model.rates == (Rate(0), Rate(8 * 3600, 0.3))
@@ -63,6 +81,10 @@ def test_empty_cells_and_other_columns_are_reported():
         ("time,co2\n00:00,-4", 2, "co2_g_per_kwh is -4"),
         ("time,price\n00:00,n/a", 2, "not a number"),
         ("time,buy price,sell price\n00:00,1,2", 1, "could both be the price"),
+        ("time,CO2 (tons/MWh)\n00:00,1", 1, "is not clear"),
+        ("time,CO2 emissions (t)\n00:00,1", 1, "is not clear"),
+        ("Hour ending,price\n01:00,1", 1, "when each rate starts"),
+        ("time,price\n2025-01-31 00:00-01:00,1\n2025-01-31 01:00-02:00,2", 2, "only its start"),
         ("time,price\n", 1, "no rows"),
     ],
 )
