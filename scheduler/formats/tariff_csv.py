@@ -58,7 +58,9 @@ def read(document: Document, batch: Batch) -> Tariff:
             raise InputError(f"this time is on line {first} too; over a clock change, add offsets", line=line)
     ordered = [rate for rate, _ in rates]
     if period_s:
-        ordered = _around_midnight(ordered, report)
+        # Any midnight will do as its date, and lines it up with the hours of a dated workload.
+        ordered, epoch_s = _around_midnight(ordered, report), 0
+        report.note("Times of day are in UTC for a dated workload; for any other, second 0 is midnight")
     if columns["period"]:
         period_s = table.numbers(columns["period"][0])[0]
     return Tariff(tuple(ordered), period_s=period_s, epoch_s=epoch_s)
@@ -182,10 +184,11 @@ def _time_of_day(cell: str) -> float:
 def write(tariff: Tariff) -> bytes:
     times = [rate.time_s for rate in tariff.rates]
     period = spelled(tariff.period_s) if tariff.period_s else ""
-    if tariff.epoch_s is not None:
+    if (tariff.period_s, tariff.epoch_s, times[0]) == (_DAY_S, 0, 0) and not any(time % 1 for time in times):
+        spelling = "%H:%M:%S" if any(time % 60 for time in times) else "%H:%M"
+        heading, cells, period = "time", [dated(time).strftime(spelling) for time in times], ""
+    elif tariff.epoch_s is not None:
         heading, cells = "time", [dated(tariff.epoch_s + time).isoformat() for time in times]
-    elif tariff.period_s == _DAY_S and not times[0] and not any(time % 60 for time in times):
-        heading, cells, period = "time", [dated(time).strftime("%H:%M") for time in times], ""
     else:
         heading, cells = "time_s", list(map(spelled, times))
     columns = {heading: cells}

@@ -1,5 +1,6 @@
 import pytest
 
+from scheduler import simulate
 from scheduler.model.tariff import Rate
 from tests.formats.samples import noted, one, refusal
 
@@ -7,6 +8,14 @@ from tests.formats.samples import noted, one, refusal
 def test_times_of_day_repeat_and_the_night_rate_goes_past_midnight():
     tariff = one("time,price\n07:30,0.3\n22:00,0.1\n").model
     assert (tariff.rates, tariff.period_s) == ((Rate(0, 0.1), Rate(27_000, 0.3), Rate(79_200, 0.1)), 86_400)
+
+
+@pytest.mark.parametrize("saved", ["time,price\n06:00,0.3\n22:00,0.1\n", "hour,price\n6,0.3\n22,0.1\n"])
+@pytest.mark.parametrize(("arrival", "cost"), [("2025-01-31 05:30", 0.5 * 0.1 + 1.5 * 0.3), ("0", 2 * 0.1)])
+def test_times_of_day_are_those_of_the_workload(saved, arrival, cost):
+    workload = one(f"submit_s,run_s\n{arrival},2h\n").model
+    kilowatt = one("cores,idle_w,peak_w\n1,1000,1000\n").model
+    assert simulate(workload, kilowatt, tariff=one(saved).model).summary["cost"] == pytest.approx(cost)
 
 
 def test_seconds_are_on_the_workloads_clock():
