@@ -7,7 +7,6 @@ import gc
 import os
 import signal
 import socket
-import sys
 import threading
 import webbrowser
 from contextlib import AbstractContextManager, nullcontext
@@ -39,8 +38,6 @@ def serve(host: str, port: int, *, open_browser: bool, with_worker: bool) -> Non
     application = get_wsgi_application()
     import_module(settings.ROOT_URLCONF)  # With every view, so that the first click does not wait for them.
     gc.freeze()  # Or every full collection walks them again, while all requests wait.
-    # A chart steps out of Python a hundred times, and each time waits this long for another request's turn.
-    sys.setswitchinterval(0.001)
     server = create_server(
         application,
         sockets=[listener],

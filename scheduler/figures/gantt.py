@@ -19,7 +19,7 @@ from scheduler.figures.style import Figure, Trace
 from scheduler.figures.view import View
 from scheduler.model.result import Result
 
-MOST_BARS = 1000  # More take the browser longer to draw than a zoom may.
+MOST_BARS = 500  # More take the browser longer to draw than a zoom may.
 MOST_EXPLAINED = 30  # Intervals of a wait whose jobs are lit.
 IN_THE_WAY = "#e5484d"
 FEW_ROWS = 48  # Up to here every row can be told apart, and a drag zooms in time only.
