@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from scheduler.api import *  # noqa: F403
 
 __all__ = [  # noqa: F405
+    "After",
     "AuditError",
     "Gpu",
     "Group",
@@ -14,10 +15,12 @@ __all__ = [  # noqa: F405
     "Job",
     "Node",
     "PState",
+    "Parent",
     "Phase",
     "Policy",
     "PowerState",
     "Processor",
+    "Rate",
     "Reject",
     "Requeue",
     "Reserve",
@@ -27,8 +30,10 @@ __all__ = [  # noqa: F405
     "Site",
     "Start",
     "Suspend",
+    "Tariff",
     "Tasks",
     "Timer",
+    "Transition",
     "Wait",
     "Workload",
     "load",

@@ -17,6 +17,7 @@ from scheduler.engine.actions import (
 from scheduler.engine.policy import Policy
 from scheduler.inputs import load
 from scheduler.model.errors import AuditError, InputError
-from scheduler.model.site import Gpu, Group, Node, PowerState, Processor, PState, Site
-from scheduler.model.workload import Job, Phase, Tasks, Workload
+from scheduler.model.site import Gpu, Group, Node, PowerState, Processor, PState, Site, Transition
+from scheduler.model.tariff import Rate, Tariff
+from scheduler.model.workload import After, Job, Parent, Phase, Tasks, Workload
 from scheduler.notebook import Result, simulate

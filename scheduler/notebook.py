@@ -19,7 +19,7 @@ from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
 from scheduler.model.workload import Workload
 
-Model = TypeVar("Model", Workload, Site)
+Model = TypeVar("Model", Workload, Site, Tariff)
 
 
 class Result(result.Result):
@@ -73,7 +73,7 @@ def simulate(
         None if site is None else _checked(site, Site),
         policy=policy,
         settings=settings,
-        tariff=tariff,
+        tariff=None if tariff is None else _checked(tariff, Tariff),
         progress=progress,
     )
     return Result(**{field.name: getattr(plain, field.name) for field in fields(plain)})

@@ -120,7 +120,7 @@ def resolve(
 
 
 def _preset(workload: Workload, site: Site | None, policy: str | type[Policy] | None) -> Preset:
-    if isinstance(policy, type):
+    if not isinstance(policy, str | None):
         return presets.of_class(policy)
     if name := policy or workload.settings.get("policy"):
         return presets.find(str(name))

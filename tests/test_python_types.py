@@ -36,3 +36,26 @@ def test_a_policy_may_count_with_numpy():
 
     result = run([job(1)], server(2), Numeric)
     assert (nodes(result, 1), result.summary["makespan_s"]) == ([[1]], 40 + 60 * 2)
+
+
+def test_a_mask_is_not_taken_for_node_numbers():
+    class Masking(Policy):
+        def decide(self, events, queue, cluster):
+            return [Start(waiting, np.array([False, True])) for waiting in queue]
+
+    with pytest.raises(InputError, match="there is no node"):
+        run([job(1)], 2, Masking)
+    with pytest.raises(InputError, match="give the class, not an instance"):
+        run([job(1)], 2, Masking(None))
+
+
+def test_a_policy_can_tell_when_a_running_job_must_end():
+    ends = []
+
+    class Watching(Policy):
+        def decide(self, events, queue, cluster):
+            ends.extend(each.running_since_s + each.left_s for each in cluster.running)
+            return [Start(waiting) for waiting in queue]
+
+    run([job(1, 5, 100, limit=200), job(2, 40, 500)], 2, Watching)
+    assert ends == [205, 540]

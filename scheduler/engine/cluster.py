@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import tee
-from typing import SupportsIndex
+from typing import Final, SupportsIndex
+
+import numpy as np
 
 from scheduler.engine.masks import nodes_of, ranges
 from scheduler.engine.pace import Pace
@@ -17,6 +19,7 @@ from scheduler.model.scenario import Scenario
 from scheduler.model.site import ON, Node
 from scheduler.model.units import memory
 
+_FLAGS: Final = (bool, np.bool_)  # A mask of nodes would pass for the numbers 0 and 1.
 Unit = tuple[int, str, int, float]  # Node, resource, unit and amount.
 
 
@@ -201,7 +204,7 @@ class ClusterState:
         return low, low + count * each
 
     def known(self, node: SupportsIndex) -> int:
-        if node not in self.nodes:
+        if isinstance(node, _FLAGS) or node not in self.nodes:
             raise PlanError(f"there is no node {node!r}: they are numbered from 0 to {self.nodes[-1]}")
         return int(node)
 

@@ -143,7 +143,8 @@ class Execution:
             self._work(run, now)
 
     def _run(self, run: Run, now: float) -> None:
-        run.request.status, run.began = "run", now
+        run.request.status = "run"
+        run.request.running_since_s = run.began = now
         run.segment = self._ledger.open(run.request.index, "run", now, run.holding)
         self._work(run, now)
 

@@ -25,6 +25,7 @@ class Request:
         "limit_s",
         "millicores",
         "rank",
+        "running_since_s",
         "shape",
         "spec",
         "status",
@@ -38,6 +39,7 @@ class Request:
         self.millicores = self.shape.total[0] if self.shape else job.tasks[0].count * MILLI
         self.limit_s = snap(job.limit_s or job.work_s)  # A missing limit is estimated as the run time.
         self.left_s = self.limit_s  # Less the work that it has saved by suspending.
+        self.running_since_s: float | None = None  # When its latest run began.
         self.rank = 0  # Its place in the order of joining the queue.
         self.status: Status = "pending"
         self.earliest = 0.0  # Its earliest or fixed start.

@@ -69,11 +69,27 @@ class Fitter:
         for order in self.orders:
             for until in windows[-1:] if order is orders.greedy else windows:
                 placement = self._siting.place(search.job, nodes, start, until, order)
-                if placement and (slot := self._lay_out(search, placement, start, end, pstate)):
+                slot = self._lay_out(search, placement, start, end, pstate) if placement else None
+                if placement and not slot and self._calendar.protected:
+                    placement = self._beside_protected(search.job, nodes, start, until, order)
+                    slot = self._lay_out(search, placement, start, end, pstate) if placement else None
+                if slot:
                     if search.delivery and self._holdings.repository:
                         self._holdings.repository.attach(slot, search.delivery)
                     return slot
         return None
+
+    def _beside_protected(
+        self, job: Request, nodes: int, start: float, end: float, order: orders.Order
+    ) -> Placement | None:
+        """Where its first choice would delay a protected job, it may still fit in what those leave over."""
+        hosts = self._siting.hosts
+        for kept in self._calendar.protected:
+            hosts.book(kept)
+        placement = self._siting.place(job, nodes, start, end, order)
+        for kept in self._calendar.protected:
+            hosts.cancel(kept)
+        return placement
 
     def _lay_out(
         self, search: Search, placement: Placement, start: float, asked: float, pstate: int

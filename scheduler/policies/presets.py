@@ -120,7 +120,8 @@ _BUILT_IN = (
 
 def of_class(policy: type[Policy], name: str | None = None) -> Preset:
     if not (isinstance(policy, type) and issubclass(policy, Policy)):
-        raise InputError(f"{name or policy!r} is not a subclass of scheduler.Policy", field="policy")
+        hint = "; give the class, not an instance" * isinstance(policy, Policy)
+        raise InputError(f"{name or policy!r} is not a subclass of scheduler.Policy{hint}", field="policy")
     description = (policy.__doc__ or "").strip().partition("\n")[0]
     return Preset(name or policy.__name__, policy.__name__, description, policy=policy)
 

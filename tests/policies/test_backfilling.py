@@ -1,4 +1,5 @@
 import random
+from itertools import product
 
 import pytest
 
@@ -92,20 +93,34 @@ def test_the_head_is_not_bound_to_the_node_it_was_first_planned_on():
     assert nodes(result, 3) == [[1, 2]]
 
 
+@pytest.mark.parametrize("policy", ["easy", "conservative"])
+def test_a_job_passes_on_another_node_if_the_first_would_delay_the_head(policy):
+    jobs = [job(1, 0, 100, cores=2), job(2, 0, 1000, cores=3), job(3, 1, 100, cores=4), job(4, 2, 500)]
+    result = run(jobs, hosts(2, cores=4), policy)
+    assert (starts(result), nodes(result, 4)) == ([0, 0, 100, 2], [[1]])
+
+
 def by_the_book(jobs, sizes, backfill):
     """The rules of the design, at any cost: one-group jobs on nodes of (cores, memory, GPUs)."""
 
-    def place(job, held):
+    def place(job, *moments):
+        """On the lowest nodes that have room beside each of these lists of holds."""
         task, where = job.tasks[0], []
         need = (task.cores, task.memory_mb, task.gpus)
         for node, size in enumerate(sizes):
-            free = [size[r] - sum(n[r] for _, at, n in held if at == node) for r in range(3)]
-            where += [node] * int(min(free[r] // need[r] for r in range(3) if need[r]))
+            used = [max(sum(n[r] for _, at, n in held if at == node) for held in moments) for r in range(3)]
+            where += [node] * int(min((size[r] - used[r]) // need[r] for r in range(3) if need[r]))
         return [(job, node, need) for node in where[: task.count]] if len(where) >= task.count else None
 
-    def shadow(head, held):
-        times = sorted({began[job.id] + job.limit_s for job, _, _ in held})
-        return next(t for t in times if place(head, [h for h in held if began[h[0].id] + h[0].limit_s > t]))
+    def after(time, held):
+        return [hold for hold in held if began[hold[0].id] + hold[0].limit_s > time]
+
+    def overfull(held):
+        return any(
+            sum(n[r] for _, at, n in held if at == node) > size[r]
+            for node, size in enumerate(sizes)
+            for r in range(3)
+        )
 
     began, held, queue = {}, [], []
     times = {job.submit_s for job in jobs}
@@ -113,18 +128,25 @@ def by_the_book(jobs, sizes, backfill):
         times.remove(now := min(times))
         held = [hold for hold in held if began[hold[0].id] + hold[0].run_s > now]
         queue += [job for job in jobs if job.submit_s == now and place(job, [])]
-        head = None
+        head = shadow = kept = None
         for waiting in list(queue):
             began[waiting.id] = now
             found = place(waiting, held)
-            if found and (not head or shadow(head, held + found) == shadow(head, held)):
+            if found and head and overfull(after(shadow, held + found) + kept):
+                if moved := place(head, after(shadow, held + found)):
+                    kept = moved
+                else:
+                    found = place(waiting, held, after(shadow, held) + kept)
+            if found:
                 held += found
                 queue.remove(waiting)
                 times.add(now + waiting.run_s)
             elif not backfill:
                 break
-            else:
-                head = head or waiting
+            elif not head:
+                ends = sorted({began[job.id] + job.limit_s for job, _, _ in held})
+                head, shadow = waiting, next(end for end in ends if place(waiting, after(end, held)))
+                kept = place(head, after(shadow, held))
     return [began.get(job.id) for job in jobs]
 
 
@@ -142,6 +164,32 @@ def test_fcfs_and_easy_follow_the_rules_on_mixed_nodes(seed):
         jobs.append(Job(str(number), dice.randint(0, 90), tasks, length, length + dice.choice([0, 3, 30])))
     assert starts(run(jobs, site, "fcfs")) == by_the_book(jobs, sizes, backfill=False)
     assert starts(run(jobs, site, "easy")) == by_the_book(jobs, sizes, backfill=True)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_easy_leaves_no_job_waiting_that_some_node_could_take_without_delaying_the_head(seed):
+    dice = random.Random(seed)
+    jobs = [job(n, n, dice.randint(1, 30), cores=dice.randint(1, 4)) for n in range(30)]
+    result = run(jobs, hosts(3, cores=4))
+    plan = [
+        (each, start, nodes(result, each.id)[0][0]) for each, start in zip(jobs, starts(result), strict=True)
+    ]
+    for now in range(int(max(starts(result)))):
+        running = [
+            (node, j.cores, start + j.run_s) for j, start, node in plan if start <= now < start + j.run_s
+        ]
+
+        def room(time, holds):
+            return [
+                4 - sum(cores for at, cores, end in holds if at == node and end > time) for node in range(3)
+            ]
+
+        if waiting := [j for j, start, _ in plan if j.submit_s <= now < start]:
+            head, *others = waiting
+            shadow = min(end for _, _, end in running if max(room(end, running)) >= head.cores)
+            for other, node in product(others, range(3)):
+                tried = [*running, (node, other.cores, now + other.run_s)]
+                assert min(room(now, tried)) < 0 or max(room(shadow, tried)) < head.cores
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -19,6 +19,11 @@ SIGNATURES = {
         recorded_start_s=None extra=None""",
     "Tasks": "count=1 cores=1 memory_mb=0 gpus=0 gpu_models=() gpu_memory_mb=0 resources={} units={}",
     "Phase": "duration_s cpu=100 memory=None net=None gpu=None gpu_memory=None reference=''",
+    "After": "terms mode='all'",
+    "Parent": "job state='done'",
+    "Tariff": "rates name='' period_s=None epoch_s=None",
+    "Rate": "time_s price_per_kwh=None co2_g_per_kwh=None",
+    "Transition": "to duration_s=0 watts=0",
     "Site": """children name='' description='' clusters=() broker='round-robin' reference_speeds={}
         cooling=None extra=None""",
     "Group": "children name='' kind='Rack' count=1 watts=None extra=None",
@@ -48,7 +53,7 @@ ATTRIBUTES = {
     "events": "now ended arrived suspended powered timer",
     "cluster": "nodes running free_cores fits node state",
     "node": "cores gpu_count",
-    "job": "cores gpus memory_mb left_s kind "
+    "job": "cores gpus memory_mb left_s running_since_s kind "
     + " ".join({name.partition("=")[0] for name in SIGNATURES["Job"].split()} - {"run_s", "phases"}),
 }
 
