@@ -70,11 +70,15 @@ class Need:
 
 
 def _same_model(asked: str, model: str) -> bool:
-    """A job asks for `a100`, and the site lists an `NVIDIA A100-SXM4`; but an `A10` is not an `A100`."""
+    """A job asks for `a100`, and the site lists an `NVIDIA A100-SXM4`; but an `A10` is not an `A100`.
+
+    Nor is a MIG slice such as `a100_1g.10gb`.
+    """
     wanted, words = (
         "".join(c if c.isalnum() else " " for c in name.casefold()).split() for name in (asked, model)
     )
-    return set(wanted) <= set(words)
+    slices = [word for word in words if word[-1] == "g" and word[:-1].isdigit() and len(word) == 2]
+    return set(slices) <= set(wanted) <= set(words)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

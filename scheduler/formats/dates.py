@@ -77,10 +77,14 @@ def _offset(zone: str | None, seconds: int | None) -> int:
 
 def day_comes_first(cells: Iterable[str]) -> bool | None:
     """Any date with a number above 12 settles the order for all."""
-    for date in filter(None, map(DAY_AND_MONTH.search, cells)):
-        if max(int(date[1]), int(date[3])) > 12:
-            return int(date[1]) > 12
-    return None
+    dates = list(filter(None, map(DAY_AND_MONTH.search, dict.fromkeys(cells))))
+    short = [date for date in dates if len(date[4]) == 2]
+    # The same day in several years is far less likely than 25/01/30 followed by 25/01/31.
+    if len({date[1] for date in short}) == 1 and len({date[4] for date in short}) > 1:
+        raise InputError(
+            f"dates such as {short[0][0]} seem to have the year first; write them like 2025-01-31"
+        )
+    return next((int(date[1]) > 12 for date in dates if max(int(date[1]), int(date[3])) > 12), None)
 
 
 def dated(unix_s: float) -> datetime:

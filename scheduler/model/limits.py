@@ -1,16 +1,22 @@
 """Bounds past which a number is a mistake rather than a large cluster."""
 
 import os
+from collections.abc import Callable
 
 from scheduler.model import units
 from scheduler.model.errors import InputError
+
+_WITH_UNIT: dict[str, Callable[[str, str], float]] = {
+    "MB": units.parse_megabytes,
+    "SECONDS": units.parse_duration,
+}
 
 
 def settable(name: str, default: int, most: int = 10**9) -> int:
     """A limit that the environment may change. It is read once, as the program starts."""
     text = os.environ.get(name, "").strip() or str(default)
-    with_unit = {"MB": units.parse_megabytes, "SECONDS": units.parse_duration}.get(name.rpartition("_")[2])
-    read = with_unit if with_unit and (text[-1].isalpha() or ":" in text) else units.parse_whole
+    unit = name.rpartition("_")[2] if text[-1].isalpha() or ":" in text else ""
+    read = _WITH_UNIT.get(unit, units.parse_whole)
     try:
         value = round(read(text, name))
     except InputError as error:

@@ -130,3 +130,9 @@ def test_every_job_survives_a_round_trip_and_stays_text_in_a_spreadsheet():
     written = write(Workload(odd), "csv")
     assert (read([Source("back", written.data)])[0].model.jobs, written.losses) == (odd, [])
     assert b"\n'=1+1," in written.data
+
+
+def test_short_years_written_first_are_not_taken_for_days():
+    assert "year first" in str(refusal("submit_s,run_s\n25/01/30 10:00,60\n25/01/31 10:00,60\n"))
+    days = one("submit_s,run_s\n30/01/25 10:00,60\n31/01/25 10:00,60\n").model.jobs
+    assert days[1].submit_s - days[0].submit_s == 86_400

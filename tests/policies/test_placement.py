@@ -136,3 +136,9 @@ def test_unlike_tasks_find_the_one_way_in_which_they_fit(placement):
     tasks = (Tasks(cores=4), Tasks(gpus=1))
     result = run([job(1, tasks=tasks)], Site((node(gpus=(Gpu(),)), node())), placement=placement)
     assert sorted(result.schedule.placements.select("first_node", "group").rows()) == [(0, 1), (1, 0)]
+
+
+def test_a_mig_slice_serves_only_a_job_that_names_it_or_no_model():
+    site = Site(tuple(Node(gpus=(Gpu(1, model),)) for model in ("a100_1g.10gb", "a100")))
+    for models, node in [(("a100",), 1), (("1g.10gb",), 0), ((), 0)]:
+        assert nodes(run([job(1, tasks=(Tasks(gpus=1, gpu_models=models),))], site), 1) == [[node]]

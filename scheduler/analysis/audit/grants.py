@@ -158,7 +158,9 @@ def _gpu_models(case: Evidence) -> Iterator[str]:
 
 
 def _suits(gpu: Gpu, tasks: Tasks) -> bool:
-    named = any(_words(model) <= _words(gpu.model) for model in tasks.gpu_models)
+    offered = _words(gpu.model)
+    mig = {word for word in offered if re.fullmatch(r"\dg", word)}  # A slice must be asked for as one.
+    named = any(mig <= _words(model) <= offered for model in tasks.gpu_models)
     large = gpu.memory_mb is None or gpu.memory_mb >= tasks.gpu_memory_mb
     return tasks.gpus > 0 and large and (named or not tasks.gpu_models)
 
