@@ -145,7 +145,7 @@ def explore(bench: Bench, server: Server, page: Page) -> None:
     gantt = page.locator("[data-figure=gantt]")
     clicks(
         "A job click",
-        [partial(gantt.click, position={"x": 150 + 90 * n, "y": 60 + 30 * n}) for n in range(7)],
+        [partial(gantt.click, delay=80, position={"x": 150 + 90 * n, "y": 60 + 30 * n}) for n in range(7)],
     )
     page.keyboard.press("Escape")
     clicks("A zoom", [page.get_by_role("button", name="Zoom in").click] * ZOOMS)
@@ -163,6 +163,7 @@ def _resize(page: Page) -> None:
 
 def _reaction(page: Page, press: Callable[[], object]) -> float:
     drawn(page)
+    page.wait_for_timeout(400)  # Or Plotly takes two clicks for a double click.
     page.evaluate(REACTION)
     press()
     return float(page.wait_for_function("() => reaction", polling=100, timeout=15_000).json_value())
