@@ -16,7 +16,7 @@ from dashboard.runs.protocol import Broke, Call, Died, Progress, Reply, Task, fo
 
 # A child that has grown past this is replaced, so that one large run does not count against the next.
 KEEP_BELOW_MB = 300
-NICENESS = 5
+NICENESS = 19
 
 
 class Child:
