@@ -81,6 +81,8 @@ class Obstacles:
                 return "delay", kept.start
         if sent:
             return "image", now
+        if holdings.cap and not own:  # It would stay under the cap only on nodes that were not tried.
+            return "cap", now
         return "draw" if self._settings.placement == "draw" else "slot", now
 
     def for_ever(self, job: Request) -> str | None:

@@ -172,6 +172,12 @@ def check_truth(result, workload):
     assert covered.sort("job")["length"].to_list() == pytest.approx(waited["wait_s"].to_list())
 
 
+@pytest.mark.parametrize(("preset", "seed"), [("moab", "y40"), ("green", "y722")])
+def test_a_job_that_the_cap_keeps_off_the_nodes_tried_is_not_said_to_have_a_slot(preset, seed):
+    scenario = accepted(seed, policy=preset)
+    check_truth(simulate(**scenario), scenario["workload"])
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("preset", [name for name, preset in catalogue().items() if not preset.policy])
 def test_intervals_cover_each_wait_and_each_cause_is_true(preset, seed):
