@@ -1,5 +1,6 @@
 """The worker's child processes. One that ended well is kept, so the next run need not wait for imports."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -16,7 +17,9 @@ from dashboard.runs.protocol import Broke, Call, Died, Progress, Reply, Task, fo
 
 # A child that has grown past this is replaced, so that one large run does not count against the next.
 KEEP_BELOW_MB = 300
-NICENESS = 19
+NICENESS = 10
+# Children run side by side, and their libraries' own threads would only get in each other's way.
+ONE_THREAD = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Child:
@@ -25,6 +28,7 @@ class Child:
             [sys.executable, "-P", "-m", "dashboard.runs.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            env=ONE_THREAD | dict(os.environ),
             process_group=0,  # Ctrl-C is for the worker, which first hands the run back.
         )
         with suppress(psutil.Error):  # Pages come first when cores are few.

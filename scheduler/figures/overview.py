@@ -36,6 +36,7 @@ def overview(result: Result, view: View) -> Figure:
 
 def _with_legend(view: View, traces: list[Trace]) -> tuple[int, list[Trace]]:
     """The room that it takes, and the traces. A legend of one entry tells nothing apart, so it is hidden."""
-    if sum(trace.get("showlegend", True) for trace in traces) > 1:
-        return style.legend_height(view, traces), traces
+    entries = [trace for trace in traces if trace.get("showlegend", "name" in trace)]
+    if len(entries) > 1:
+        return style.legend_height(view, entries), traces
     return 0, [trace | {"showlegend": False} for trace in traces]

@@ -8,6 +8,7 @@ import { site } from "./site.js";
 import { scene } from "./timeline.js";
 
 const RETRY_MS = 500;
+const LATE_MS = 400;
 const memory = kept("policy");
 let last = {}; // What was simulated last, its figures, and those of the one before.
 let widens = !axis.known; // Whether the window should grow to hold the schedule.
@@ -35,7 +36,11 @@ const refresh = latest($("preview"), async (stale) => {
   const key = JSON.stringify([state.at, asked]);
   const before = key === last.key ? last.before : last.values;
   const { start, end, width } = axis;
+  // By a timer, because a delayed CSS transition keeps the browser busy while it waits.
+  const dimming = setTimeout(() => $("preview-figure").classList.add("late"), LATE_MS);
   const answer = await ask("workload/preview", { ...asked, before, view: { start, end, width, dark: dark.matches } });
+  clearTimeout(dimming);
+  $("preview-figure").classList.remove("late");
   if (answer.busy) return new Promise((later) => setTimeout(later, RETRY_MS)).then(() => void refresh());
   if (stale()) return;
   last = { key, before, values: answer.values };
