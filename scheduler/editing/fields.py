@@ -7,7 +7,7 @@ from typing import Any
 
 from scheduler.figures.style import moment
 from scheduler.formats import dates
-from scheduler.hardware.notation import TEXT, Notation, listed, named
+from scheduler.hardware.notation import TEXT, Notation, checked, listed, named
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_SECONDS
 from scheduler.model.units import (
@@ -63,7 +63,7 @@ class Field:
         return "" if value is None or (value == self.empty and not self.choices) else self.show(value)
 
     def value(self, text: str) -> Any:
-        if not (text := text.strip()):
+        if not (text := checked(text.replace("\r\n", "\n"))):
             if self.empty is REQUIRED:
                 raise InputError(f"{self.label} cannot be empty")
             return self.empty

@@ -178,11 +178,7 @@ def choices(kind: type[Record], name: str) -> tuple[str, ...]:
 def read(kind: type[Record], name: str, text: str) -> Any:
     """The value that a typed text means."""
     field, declared = FIELDS[kind][name], _declared(kind, name)
-    if len(text) > notation.MAX_TEXT:
-        raise InputError(f"This is longer than {notation.MAX_TEXT:,} characters.")
-    if any(letter < " " and letter not in "\t\n" for letter in text):
-        raise InputError("This holds a control character, which files cannot.")
-    if not (text := text.strip()):
+    if not (text := notation.checked(text)):
         if not field.blank:
             raise InputError("This cannot be empty.")
         return declared.default_factory() if callable(declared.default_factory) else declared.default

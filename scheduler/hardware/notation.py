@@ -17,6 +17,15 @@ class Notation(NamedTuple):
     lines: bool = False
 
 
+def checked(text: str) -> str:
+    """What was typed into a field, without the space around it."""
+    if len(text) > MAX_TEXT:
+        raise InputError(f"This is longer than {MAX_TEXT:,} characters.")
+    if any(letter < " " and letter not in "\t\n" for letter in text.strip()):
+        raise InputError("This holds a control character, which files cannot.")
+    return text.strip()
+
+
 def quantity(unit: str = "") -> Notation:
     return Notation(
         lambda text: units.parse_quantity(text, "This", unit), lambda value: f"{value:.12g}", unit
@@ -38,6 +47,9 @@ def figures(each: Notation) -> Notation:
     pieces = listed(each, r"[,;\n]|\s+(?=[\d.+-])")
 
     def read(text: str) -> Any:
+        text = re.sub(
+            r"(?<=\d)[\xa0\u2009\u202f](?=\d{3}(?!\d))", "", text
+        )  # These only ever mark thousands.
         if re.search(r"\d[, ]0\d", text) or (re.search(r"\d,\d", text) and re.search(r"[\s;]", text)):
             raise InputError("Write it like 44.6, 1200: decimals with a point, and no mark for thousands.")
         return pieces.read(text)

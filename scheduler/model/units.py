@@ -97,7 +97,8 @@ def parse_quantity(text: str, what: str = "the value", unit: str = "") -> float:
 
 def parse_megabytes(text: str, what: str = "the value", bare: str = "m") -> float:
     """From `4G`, `512 MiB` or `1000kb`, in steps of 1024. `bare` is the unit of a number that has none."""
-    if not (found := _SIZE.fullmatch(plain(text).lower())):
+    found = _SIZE.fullmatch(plain(text).lower())
+    if not found or (found[3] == "w" and bare != "b"):  # Only PBS counts in words; elsewhere kW are watts.
         raise InputError(f"{what} is {quoted(text)}, which is not an amount of memory like 512M or 1.5G")
     prefix = found[2] or ("b" if found[3] else bare)
     word = 8 if found[3] == "w" else 1

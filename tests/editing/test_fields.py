@@ -42,6 +42,8 @@ def test_a_time_is_typed_in_any_common_way(text):
         ("spread", "wide", "one of: any, one-node"),
         ("resources", "scratch", "name = value"),
         ("cpu", "5", "no field"),
+        ("name", "a\x0bb", "control character"),
+        ("tasks.0.memory_mb", "2 kW", "not an amount of memory"),
     ],
 )
 def test_a_wrong_value_is_refused_at_its_field(path, text, cause):

@@ -32,6 +32,7 @@ def test_every_field_of_the_model_can_be_edited(kind):
         (Node, "curve_w", "100, 250 W; 0.4 kW", (100, 250, 400)),
         (Node, "curve_w", "100,250,400", (100, 250, 400)),
         (Node, "curve_w", "100\t250\n400", (100, 250, 400)),
+        (Node, "curve_w", "900 1\xa0200", (900, 1200)),
         (Node, "partitions", "batch, gpu,", ("batch", "gpu")),
         (Node, "resources", "disk = 500\n\nlicence: 2", {"disk": 500, "licence": 2}),
         (Node, "units", "cores = 4, 4", {"cores": (4, 4)}),
