@@ -37,14 +37,18 @@ class Bench:
 
     @cached_property
     def yardstick(self) -> Cost:
-        return self.simulate(self.log, "--policy", "easy")
+        """It is short, so a busy moment sways it most."""
+        return self.simulate(self.log, "--policy", "easy", repeat=3 * self.repeat)
 
     @cached_property
     def plain(self) -> Cost:
         return self.cost(RACKCAST, "simulate", self.log, "--policy", "easy", "--out", "out", env=PLAIN)
 
     def cost(self, *command: object, repeat: int = 0, env: dict[str, str] | None = None) -> Cost:
-        """CPU time of all threads and peak resident memory, from the process's start to its exit."""
+        """CPU time of all threads and peak resident memory, from the process's start to its exit.
+
+        The peak is never below this process's own, which a child inherits.
+        """
         costs = []
         for _ in range(repeat or self.repeat):
             process = subprocess.Popen(

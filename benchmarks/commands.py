@@ -9,7 +9,7 @@ from benchmarks.bench import Bench
 
 def log(bench: Bench) -> None:
     easy = bench.yardstick
-    bench.report(f"{bench.log.name}, easy ({easy.peak_mb:.0f} MB)", easy.cpu_s, "CPU s", 3)
+    bench.report(f"{bench.log.name}, easy", easy.cpu_s, "CPU s", 3)
     bench.report("the same without the compiled engine", bench.plain.cpu_s, "CPU s")
     bench.relative("conservative", bench.simulate(bench.log, "--policy", "conservative"), 2)
     summary = json.loads((bench.folder / "out" / "summary.json").read_text())
@@ -24,7 +24,7 @@ def log(bench: Bench) -> None:
         peer = bench.cost(
             python, Path(__file__).with_name("accasim_easy.py"), plain, summary["cores"], repeat=1
         )
-        bench.report(f"AccaSim 1.1.3, EASY ({peer.peak_mb:.0f} MB)", peer.cpu_s, "CPU s")
+        bench.report("AccaSim 1.1.3, EASY", peer.cpu_s, "CPU s")
         bench.report("that, over our easy", peer.cpu_s / easy.cpu_s, "times", least=20)
 
 

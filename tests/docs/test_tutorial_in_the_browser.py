@@ -32,7 +32,7 @@ def test_the_tutorial_can_be_followed(page):
     page.goto(first)
     page.get_by_role("link", name="jobs", exact=True).click()
     press("Edit")
-    page.get_by_label("Policy", exact=True).select_option(label="EASY backfilling")
+    page.locator("#preview").get_by_role("combobox", name="Policy").select_option(label="EASY backfilling")
     page.get_by_role("option", name="Job archive").click()
     page.get_by_label("Limit", exact=True).fill("20m")
     page.keyboard.press("Enter")
