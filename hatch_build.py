@@ -13,7 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 MYPY = ["--config-file=", "--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
 
 
-class CompileEngine(BuildHookInterface[Any]):
+class CompileEngine(BuildHookInterface[Any]):  # type: ignore[misc, unused-ignore]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         compiled = runpy.run_path(f"{self.root}/scheduler/compiled.py")
         stamp: Path = compiled["stamp"]()
