@@ -40,7 +40,7 @@ class CompileEngine(BuildHookInterface[Any]):  # type: ignore[misc, unused-ignor
         with tempfile.TemporaryDirectory() as work:
             extensions = mypycify(
                 [*MYPY, f"--cache-dir={work}/cache", *sources],
-                opt_level="1",  # More doubles the time to install, and gains little.
+                opt_level="1",  # Users wait for this as they install.
                 debug_level="0",
                 target_dir=work,
                 group_name=f"scheduler.{folder.name}.core",

@@ -40,7 +40,7 @@ class Spec:
             with suppress(InputError):
                 if units.parse_duration(words := units.duration(value)) == value:
                     return words
-        return repr(value).removesuffix(".0")
+        return units.spelled(value)
 
     @property
     def free_text(self) -> bool:

@@ -36,7 +36,6 @@ def overview(result: Result, view: View) -> Figure:
 
 def _with_legend(view: View, traces: list[Trace]) -> tuple[int, list[Trace]]:
     """The room that it takes, and the traces. A legend of one entry tells nothing apart, so it is hidden."""
-    entries = [trace for trace in traces if trace.get("showlegend", "name" in trace)]
-    if len(entries) > 1:
-        return style.legend_height(view, entries), traces
+    if len(style.in_legend(traces)) > 1:
+        return style.legend_height(view, traces), traces
     return 0, [trace | {"showlegend": False} for trace in traces]

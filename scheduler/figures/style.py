@@ -203,13 +203,14 @@ def row_label(view: View, name: str) -> str:
     return label(name if len(name) <= room else "…" + name[1 - room :])
 
 
+def in_legend(traces: list[Trace]) -> list[Trace]:
+    """An image has no name, and no entry."""
+    return [trace for trace in traces if trace.get("showlegend", "name" in trace)]
+
+
 def legend_height(view: View, traces: list[Trace]) -> int:
     """About what the legend takes above the plot. When it wraps, Plotly gives each entry the same width."""
-    widths = [
-        46 + (5.8 if view.narrow else 6.5) * len(trace["name"])
-        for trace in traces
-        if trace.get("showlegend", True)
-    ]
+    widths = [46 + (5.8 if view.narrow else 6.5) * len(trace["name"]) for trace in in_legend(traces)]
     room = view.width - (view.margins[1] if view.narrow else sum(view.margins))
     lines = 1 if sum(widths) <= room else math.ceil(len(widths) / max(1, room // max(widths)))
     return 10 + 19 * lines
