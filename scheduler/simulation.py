@@ -14,18 +14,21 @@ from scheduler.model.result import Result
 from scheduler.model.scenario import Scenario
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
+from scheduler.model.slurm import changes
+from scheduler.model.slurm.parameters import PARAMETERS
 from scheduler.model.tariff import Tariff
 from scheduler.model.typed import validated
 from scheduler.model.workload import Workload
 from scheduler.policies import assembly, caveats, presets
 from scheduler.policies.plugin.interface import Policy
 from scheduler.policies.presets import Preset
+from scheduler.policies.slurm import setup
 from scheduler.variation import vary
 
 # What a policy of your own takes from an input's settings. The rest describes the input's own scheduler.
 _FROM_INPUTS = {
     *("resize_nodes", "resize_gpus", "load", "log_begins"),
-    *("one_node", "ignore_memory", "overrun", "seed", "migration", "checkpoint_every"),
+    *("one_node", "ignore_memory", "overrun", "kill_wait", "seed", "migration", "checkpoint_every"),
     *("overhead_for", "slowdown", "boot_time", "task_memory"),
     *("pstate", "power_cap", "gpu_power_cap", "gpu_cap_exponent", "transitions", "fans"),
     *("gpu_load", "gpu_memory_load", "ecc_rate", "warm_up", "leave_out_drain", "price", "co2"),
@@ -63,19 +66,26 @@ def prepare(
         raise InputError("the workload names no site: give a site, or a number of nodes", field="site")
     chosen = resolve(workload, site, policy, settings or {})
     workload, cut = carried.beginning_at(workload, chosen.log_begins) if chosen.log_begins else (workload, [])
+    built_in, then = _preset(workload, site, policy).policy is None, site.slurm
+    slurm = built_in and chosen.policy == presets.SLURM
+    site = setup.configured(workload, site, chosen.options) if slurm else site
     workload, refitted = refitting.refitted(workload, site)
     workload, site, varied = vary(
         workload, site, nodes=chosen.resize_nodes, gpus=chosen.resize_gpus, load=chosen.load
     )
-    workload, site = exclusive.resolved(refitting.at_home(workload, site), site)
+    workload = refitting.at_home(workload, site)
+    deferred: tuple[int, ...] = ()
+    if slurm:
+        workload, site, deferred, submitted = setup.submitted(workload, site, then)
+        varied += submitted
+    workload, site = exclusive.resolved(workload, site)
     site, assumed, notes = fill(site)
     if chosen.gpu_power_cap is not None:
         site = with_gpu_cap(site, chosen.gpu_power_cap, chosen.gpu_cap_exponent)
     scenario = Scenario(with_overheads(workload, chosen), site, chosen, tariff, assumed)
-    built_in = _preset(workload, site, policy).policy is None
     assembly.check(scenario, built_in)
     notes += cut + refitted + varied + caveats.caveats(scenario, built_in)
-    return Scenario(scenario.workload, site, chosen, tariff, assumed, tuple(notes))
+    return Scenario(scenario.workload, site, chosen, tariff, assumed, tuple(notes), deferred)
 
 
 def resolve(
@@ -86,6 +96,8 @@ def resolve(
     named = {key: value for key, value in workload.settings.items() if key != "policy"}
     own = preset.options.model_fields if preset.options else {}
     options = {key: value for key, value in named.items() if key in own}
+    slurm = not preset.policy and preset.name == presets.SLURM
+    of_slurm = {key: named.pop(key) for key in list(named) if key not in own and changes.is_slurms(key)}
     if preset.policy:
         named = {key: value for key, value in named.items() if key in _FROM_INPUTS - own.keys()}
     elif policy and preset.name != workload.settings.get("policy", preset.name):
@@ -93,22 +105,32 @@ def resolve(
         named = {
             key: value for key, value in named.items() if key not in ("backfill", "reservations", "placement")
         }
-    values, known = preset.values | named, sorted(Settings.model_fields.keys() - {"policy", "options"})
+    values, known = dict(named), sorted(Settings.model_fields.keys() - {"policy", "options"})
     for key, value in overrides.items():
         name = key.strip().lower().replace("-", "_")
         if key in own or name in own:
             options[key if key in own else name] = value
         elif name in known:
             values[name] = value
+        elif changes.is_slurms(key) and slurm:
+            of_slurm[key] = value
+        elif changes.is_slurms(key):
+            raise InputError(f"{key} is one of Slurm's parameters, and needs the policy slurm", field=key)
         elif name == "policy":
             raise InputError("the policy is not a setting: choose it apart, as with --policy", field=key)
         else:
-            close = get_close_matches(name, [*own, *known], n=1)
-            hint = f"; did you mean {close[0]}?" if close else ""
+            names = {
+                each.lower(): each
+                for each in [*own, *known, *(p.name for p in PARAMETERS["cluster"] if slurm)]
+            }
+            hint = "".join(f"; did you mean {names[close]}?" for close in get_close_matches(name, names, n=1))
             raise InputError(f"there is no setting {key!r}{hint}", field=key)
     if preset.options:
         options = validated(preset.options, options).model_dump(mode="json")
-    return validated(Settings, values | {"policy": preset.name, "options": options})
+    elif slurm:
+        options = changes.checked(of_slurm)
+        values = setup.implied(site or workload.site, options) | values
+    return validated(Settings, preset.values | values | {"policy": preset.name, "options": options})
 
 
 def _preset(workload: Workload, site: Site | None, policy: str | type[Policy] | None) -> Preset:
@@ -116,5 +138,7 @@ def _preset(workload: Workload, site: Site | None, policy: str | type[Policy] | 
         return presets.of_class(policy)
     if name := policy or workload.settings.get("policy"):
         return presets.find(str(name))
+    if site and site.slurm:
+        return presets.find(presets.SLURM)
     named = {presets.find(cluster.policy or "easy").name for cluster in site.clusters} if site else set()
     return presets.find(presets.PER_CLUSTER if len(named) > 1 else named.pop() if named else "easy")

@@ -40,15 +40,17 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
     # A log's job that was cancelled while waiting has no work to do, should its turn come sooner.
     hollow = ~np.isnan(asked.numbers("cancel_s"))
     hollow[hollow] = [not history.jobs[row].work_s for row in np.flatnonzero(hollow)]
+    arrival, deferred = asked.submit_s.copy(), list(history.scenario.deferred)
+    arrival[deferred] = np.fmax(arrival, floats(outcomes["ready_s"]))[deferred] if deferred else []
     numbers = {
-        "submit_s": asked.submit_s,
+        "submit_s": arrival,
         "start_s": start,
         "end_s": end,
-        "wait_s": start - asked.submit_s,
+        "wait_s": start - arrival,
         "energy_j": energy_j + unknown,
         "run_s": run + unknown,
-        "turnaround_s": end - asked.submit_s,
-        "bounded_slowdown": np.maximum(1, (end - asked.submit_s) / np.maximum(run - lost, SHORTEST_RUN_S)),
+        "turnaround_s": end - arrival,
+        "bounded_slowdown": np.maximum(1, (end - arrival) / np.maximum(run - lost, SHORTEST_RUN_S)),
         "limit_s": asked.limit_s,
         "cores": asked.total(asked.cores),
         "memory_mb": asked.total(asked.memory_mb),

@@ -8,9 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from scheduler.editing.fields import FIELDS, Count, Field, in_words
-from scheduler.formats.jobs import evenly
 from scheduler.model.errors import InputError
-from scheduler.model.workload import After, Image, Job, Parent, Phase, Tasks
+from scheduler.model.workload import After, Image, Job, Parent, Phase, Tasks, evenly
 
 TASK_FIELDS = tuple(name for name in Tasks.__struct_fields__ if name != "max_count")  # `count` shows that.
 WINDOW = ("start_s", "earliest_s", "deadline_s", "due_s")

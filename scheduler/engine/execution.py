@@ -44,6 +44,7 @@ class Execution:
         self._events, self._jobs, self._occupancy = events, jobs, occupancy
         self._speed, self._recorder = speed, recorder
         self._kills = settings.overrun == "kill"
+        self._kill_wait = ticks(settings.kill_wait)
         self._full = [1.0, settings.gpu_load / 100, settings.gpu_memory_load / 100]
         self._idle = [0.0, 0.0, self._full[2]]
         self._checkpoint_every = ticks(settings.checkpoint_every or 0)
@@ -74,8 +75,11 @@ class Execution:
             else:
                 self._recorder.close(run.segment, now, "done", left(job.spec, run.done_s, run.spent_s))
             if run.shutdown and ticks(run.done_s) >= job.limit:
-                self._overhead(run, "shutdown", run.shutdown)
-                return
+                # Of the time allowed for killing it, it takes only what its run has left.
+                spared = max(0, self._kill_wait - max(0, ticks(job.spec.work_s) - job.limit))
+                if run.shutdown > spared:
+                    self._overhead(run, "shutdown", run.shutdown - spared)
+                    return
         elif self._end_overhead(run):
             return
         over = job.status != "suspend"

@@ -14,13 +14,13 @@ from scheduler.engine.occupancy import Holding, Unit
 from scheduler.engine.request import Request
 from scheduler.engine.resources import MILLI
 from scheduler.model import schedule as tables
-from scheduler.model.causes import CAUSES
+from scheduler.model.causes import TITLES
 from scheduler.model.inventory import Inventory
 from scheduler.model.schedule import Schedule
 
 KIND: Final = {name: code for code, name in enumerate(tables.SegmentKind.categories)}
 OUTCOME: Final = {name: code for code, name in enumerate(tables.Outcome.categories)}
-CAUSE: Final = {name: code for code, name in enumerate(CAUSES)}
+CAUSE: Final = {name: code for code, name in enumerate(TITLES)}
 NULL: Final = -1
 _CHUNK: Final = 1 << 16
 
@@ -62,6 +62,8 @@ class Recorder:
         self._waits, self._bucket_waits = Rows(len(tables.WAITS)), Rows(len(tables.BUCKET_WAITS))
         self._destinations, self._placements = Rows(len(tables.HOLDS)), Rows(len(tables.PLACEMENTS))
         self._units: list[tuple[int, *Unit]] = []
+        self.priorities = Rows(len(tables.PRIORITIES), "d")
+        self.shares: list[tuple[float, str, str, float, float]] = []
 
     def ready(self, job: Request, now: Time) -> None:
         self._ready.add([job.index, now])
@@ -145,6 +147,8 @@ class Recorder:
             waits=_table(self._waits.drain(), tables.WAITS),
             bucket_waits=_table(self._bucket_waits.drain(), tables.BUCKET_WAITS),
             records=pl.DataFrame(self.records, tables.RECORDS, orient="row"),
+            priorities=_table(self.priorities.drain(), tables.PRIORITIES),
+            shares=pl.DataFrame(self.shares, tables.SHARES, orient="row"),
             units=pl.DataFrame(self._units, tables.UNITS, orient="row"),
             loads=_table(self._loads.drain(), tables.LOADS).sort("segment", maintain_order=True),
             node_states=pl.DataFrame(self._states, tables.NODE_STATES, orient="row").sort(

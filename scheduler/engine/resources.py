@@ -12,7 +12,7 @@ from typing import Final
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from scheduler.engine.masks import span
+from scheduler.engine.masks import mask_of, ranges, span
 from scheduler.model.scenario import Scenario
 from scheduler.model.site import Gpu, Node
 from scheduler.model.workload import Tasks
@@ -91,8 +91,7 @@ class Layout:
         asked = list(chain.from_iterable({id(job.tasks): job.tasks for job in jobs}.values()))
         self.named = sorted({name for tasks in asked for name, amount in tasks.resources.items() if amount})
         self.names = ["cores", "gpu", "memory", *self.named]
-        hosts = {name for job in jobs for name in job.hosts}
-        hosts.update(name for cluster in scenario.site.clusters for name in cluster.members)
+        hosts = {job.hosts for job in jobs} | {cluster.members for cluster in scenario.site.clusters}
         self.zones = self._zones(hosts, scenario.settings.ignore_memory)
         self._firsts = [zone.first for zone in self.zones]
         self.kinds = list(dict.fromkeys([zone.hardware for zone in self.zones]))
@@ -114,7 +113,7 @@ class Layout:
         for kind in self.kinds:
             kind.capacity |= self.guards
 
-    def _zones(self, hosts: set[str], ignore_memory: bool) -> list[Zone]:
+    def _zones(self, hosts: set[tuple[str, ...]], ignore_memory: bool) -> list[Zone]:
         inventory = self.inventory
         kinds: dict[bytes, Hardware] = {}
         starts: dict[int, Hardware] = {}
@@ -128,7 +127,10 @@ class Layout:
                 kinds[key] = Hardware(node, [node.cores * MILLI, node.gpu_count * MILLI, memory, *named])
             if kinds[key] is not last:
                 last = starts[each.first] = kinds[key]
-        edges = {edge for name in hosts for found in inventory.named(name) for edge in found}
+        named_sets = [
+            mask_of([found for name in names for found in inventory.named(name)]) for names in hosts
+        ]
+        edges = {edge for mask in named_sets for found in ranges(mask) for edge in found}
         zones: list[Zone] = []
         core, hardware = 0, starts[0]
         for first, end in pairwise(sorted({*starts, *edges, inventory.nodes})):

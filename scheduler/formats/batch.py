@@ -18,7 +18,7 @@ class Batch:
         self._on_disk = on_disk
         self._unpacker = Unpacker()
         self.formats: dict[Document, Format] = {}
-        self.strays: list[Document] = []  # Files in a zip that are of no known format.
+        self.strays: list[Document] = []  # Files in an archive that are of no known format.
         self.used: set[Document] = set()
         self._found: dict[Document, Found] = {}
         self.begin()
@@ -39,7 +39,7 @@ class Batch:
                 else:
                     raise each
             if not any(isinstance(found[document], Found) for document in documents):
-                raise InputError("the zip holds no file of a known format", file=source.name)
+                raise InputError("the archive holds no file of a known format", file=source.name)
         return known
 
     def begin(self) -> None:

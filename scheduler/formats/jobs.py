@@ -1,13 +1,10 @@
 """What the readers of workloads share."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 
 from scheduler.model.errors import InputError
-from scheduler.model.limits import MAX_CORES, within
-from scheduler.model.workload import Job, Tasks, Workload
+from scheduler.model.workload import Job, Workload
 
 Place = tuple[str | None, int | None]  # File and line.
 
@@ -30,25 +27,6 @@ def _culprit(jobs: Sequence[Job], error: InputError) -> int | None:
         if job.after and any(parent.job not in index_of for parent in job.after.parents()):
             return index
     return index_of.get(error.cause.rpartition(" -> ")[2])
-
-
-@lru_cache(maxsize=4096)  # Equal jobs then share one tuple.
-def evenly(
-    count: int, cores: float, memory_mb: float, gpus: float, models: tuple[str, ...] = ()
-) -> tuple[Tasks, ...]:
-    """A job's totals over `count` tasks. Cores and GPUs stay whole: the first tasks get the odd ones."""
-    within("the number of tasks", count, 1, MAX_CORES)
-    within("the number of cores", cores, 0.001, MAX_CORES)
-    shares = [
-        divmod(cores, count) if cores >= count and not cores % 1 else (cores / count, 0),
-        divmod(gpus, count) if not gpus % 1 else (gpus / count, 0),
-    ]
-    groups = []
-    for first, end in pairwise(sorted({0, count, *(int(odd) for _, odd in shares)})):
-        own_cores, own_gpus = (each + (first < odd) for each, odd in shares)
-        own_mb = memory_mb * own_cores / cores if shares[0][1] else memory_mb / count
-        groups.append(Tasks(end - first, own_cores, own_mb or 0, own_gpus or 0, models if own_gpus else ()))
-    return tuple(groups)
 
 
 def is_title(fields: list[str]) -> bool:

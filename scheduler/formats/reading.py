@@ -112,7 +112,8 @@ def _import(document: Document, format: Format, batch: Batch) -> Imported:
             return _imported(found, document, format, batch)
         from scheduler.formats.logs.derivation import workload_of  # Other formats do without polars.
 
-        return replace(_imported(workload_of(found, batch.report), document, format, batch), log=found)
+        workload = workload_of(found, batch.report, of_slurm=format.name.startswith("sacct"))
+        return replace(_imported(workload, document, format, batch), log=found)
     except InputError as error:
         raise error.at(document.name) from None
 
@@ -124,7 +125,9 @@ def _imported(model: Model, document: Document, format: Format, batch: Batch) ->
         batch.report.note(f"The text was read as {encoding}")
     for stray in batch.strays:
         if stray.archive == document.archive:
-            batch.report.note(f"{base_name(stray.name)} in the zip is of no known format and was left out")
+            batch.report.note(
+                f"{base_name(stray.name)} in the archive is of no known format and was left out"
+            )
     if isinstance(model, Workload) and batch.report.left_out:
         force_setattr(model, "left_out", dict(batch.report.left_out))
     if isinstance(model, Workload) and not model.jobs:

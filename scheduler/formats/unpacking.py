@@ -1,8 +1,9 @@
-"""Gzip and zip, opened within limits. Files are measured as they stream by, before any is held in memory."""
+"""Gzip, zip and tar, opened within limits. Files are measured as they stream by, before any is held in memory."""
 
 import gzip
 import io
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -31,10 +32,11 @@ class _File(NamedTuple):
     open: _Open
     packed: bool
     parts: "tuple[_File, ...]" = ()  # Of a workbook, which stays a zip.
+    counted: bool = False  # Its bytes have been taken from the allowance already.
 
 
 class Unpacker:
-    """Opens gzip and zip, within one allowance for everything that it is given."""
+    """Opens archives, within one allowance for everything that it is given."""
 
     def __init__(self) -> None:
         self._packed = self._unpacked = 0
@@ -70,12 +72,15 @@ class Unpacker:
         return self._files(_File(name, "", partial(_rewound, stream), False), 0)
 
     def _files(self, file: _File, depth: int) -> Iterator[_File]:
-        magic = file.open().read(4)
-        zipped = magic in (b"PK\x03\x04", b"PK\x05\x06")
-        if not zipped and not magic.startswith(b"\x1f\x8b"):
+        magic = file.open().read(263)
+        zipped, tar = magic[:4] in (b"PK\x03\x04", b"PK\x05\x06"), magic[257:] in (b"ustar\0", b"ustar ")
+        if not (zipped or tar) and not magic.startswith(b"\x1f\x8b"):
             yield file
         elif depth == MAX_WRAPPINGS:
             raise InputError("archives are nested too deeply; unpack it first")
+        elif tar:
+            for member in self._entries(file):
+                yield from self._files(member, depth + 1)
         elif zipped:
             members = tuple(self._members(file))
             if any(member.name == f"{file.name}/{_WORKBOOK}" for member in members):
@@ -86,7 +91,9 @@ class Unpacker:
         else:
             if not file.packed:
                 _check_declared_size(self._stream)
-            inner = file._replace(open=lambda: gzip.GzipFile(mode="rb", fileobj=file.open()), packed=True)
+            inner = file._replace(
+                open=lambda: gzip.GzipFile(mode="rb", fileobj=file.open()), packed=True, counted=False
+            )
             yield from self._files(inner, depth + 1)
 
     def _members(self, file: _File) -> Iterator[_File]:
@@ -100,21 +107,35 @@ class Unpacker:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise _too_large(MAX_BYTES)
         for member in archive.infolist():
-            path = PureWindowsPath(member.filename)
-            if ".." in path.parts or path.anchor:
-                raise InputError(f"the zip names a file outside itself: {member.filename}")
-            hidden = path.name.startswith((".", "~$")) or "__MACOSX" in path.parts
-            if member.is_dir() or (hidden and _WORKBOOK not in names):
+            path = _within(member.filename)
+            if member.is_dir() or (_is_hidden(path) and _WORKBOOK not in names):
                 continue
             # The other methods unpack without a bound on memory.
             if member.flag_bits & 1 or member.compress_type > zipfile.ZIP_DEFLATED:
                 raise InputError(f"{member.filename} is encrypted or packed unusually; unpack it first")
             yield _File(f"{file.name}/{path.as_posix()}", file.name, partial(archive.open, member), True)
 
+    def _entries(self, file: _File) -> Iterator[_File]:
+        """A packed stream cannot be read out of order, so a tar archive is unpacked whole, within the allowance."""
+        data = b"".join(self._chunks(file))
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+            for number, member in enumerate(archive):
+                if number == MAX_MEMBERS:
+                    raise InputError(f"the archive holds more than {MAX_MEMBERS:,} files")
+                path = _within(member.name)
+                if member.isdir() or _is_hidden(path):
+                    continue
+                if not member.isreg() or member.issparse():
+                    raise InputError(f"{member.name} is a link or the like; make the archive with tar -h")
+                if member.offset_data + member.size > len(data):
+                    raise EOFError(f"{member.name} is not whole")
+                opened = partial(io.BytesIO, data[member.offset_data : member.offset_data + member.size])
+                yield _File(f"{file.name}/{path.as_posix()}", file.name, opened, True, counted=True)
+
     def _chunks(self, file: _File) -> Iterator[bytes]:
         stream = file.open()
         while chunk := stream.read(_CHUNK):
-            self._unpacked += len(chunk) * file.packed
+            self._unpacked += len(chunk) * (file.packed and not file.counted)
             # By what is read so far, so that a bomb is stopped at its beginning.
             allowed = min(MAX_BYTES, max(FREE_BYTES, (self._packed + self._stream.tell()) * MAX_RATIO))
             if self._unpacked > allowed:
@@ -149,6 +170,17 @@ def measure(path: Path) -> None:
         if path.is_file() and FREE_BYTES < path.stat().st_size <= MAX_BYTES:
             with path.open("rb") as stream:
                 Unpacker().measure(str(path), stream)
+
+
+def _within(name: str) -> PureWindowsPath:
+    path = PureWindowsPath(name)
+    if ".." in path.parts or path.anchor:
+        raise InputError(f"the archive names a file outside itself: {name}")
+    return path
+
+
+def _is_hidden(path: PureWindowsPath) -> bool:
+    return path.name.startswith((".", "~$")) or "__MACOSX" in path.parts
 
 
 def _size(data: bytes, most: int) -> int:
@@ -187,6 +219,7 @@ def _reading(name: str) -> Iterator[None]:
         EOFError,
         zlib.error,
         zipfile.BadZipFile,
+        tarfile.TarError,
         NotImplementedError,
         ValueError,
         IndexError,

@@ -49,9 +49,8 @@ def begun(jobs: Iterable[Job], begin_s: float, hosts: Mapping[str, tuple[str, ..
             ended += 1
         else:
             waiting += submit_s < 0
-            others.append(
-                replace(job, submit_s=max(0, submit_s), recorded_start_s=start_s, cancel_s=cancel_s)
-            )
+            fields = {"submit_s": max(0, submit_s), "held_s": job.held_s + max(0, -submit_s)}
+            others.append(replace(job, recorded_start_s=start_s, cancel_s=cancel_s, **fields))
     notes = [
         f"Jobs that were running then ({len(running):,}) start at once with what was left of their run "
         "and limit, or queue first if there is no room, and stay out of the wait statistics"

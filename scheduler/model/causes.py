@@ -1,5 +1,7 @@
 """Why a job can wait. Stored results hold the keys, so add to them and never rename one."""
 
+from scheduler.model.slurm.reasons import REASONS
+
 CAUSES = {
     "cores": "Not enough free cores",
     "gpus": "Not enough free GPUs",
@@ -24,3 +26,11 @@ CAUSES = {
     "partition": "Its partition was full",
     "nodes": "The only nodes that suit it were full",
 }
+TITLES = CAUSES | {word: f"{ours} ({word})" for word, ours in REASONS.items()}
+_UNDER_SLURM = {"parent": "Dependency", "window": "BeginTime"}
+
+
+def titles(policy: str) -> dict[str, str]:
+    """Under `slurm`, with Slurm's word for each cause that it has one for."""
+    words = _UNDER_SLURM if policy == "slurm" else {}
+    return TITLES | {cause: f"{CAUSES[cause]} ({word})" for cause, word in words.items()}

@@ -20,6 +20,8 @@ class Scenario:
     tariff: Tariff | None = None
     assumed: tuple[str, ...] = ()  # Which figures are defaults: any of "nodes" and "gpus".
     notes: tuple[str, ...] = ()  # What a reader of the result should know, as sentences.
+    # The rows of the jobs that count as arriving when they become eligible, as a log's jobs do.
+    deferred: tuple[int, ...] = ()
 
     @cached_property
     def inventory(self) -> Inventory:

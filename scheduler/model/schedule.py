@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from scheduler.model.causes import CAUSES
+from scheduler.model.causes import TITLES
 
 State = pl.Enum(["done", "killed", "rejected", "skipped", "cancelled"])
 DROPPED = ("rejected", "skipped", "cancelled")  # Such a job never got its nodes.
@@ -67,7 +67,7 @@ LOADS = pl.Schema(
 # The times at which a node is not on. With a `target` it is in transition from `state` (which may be ON).
 # The last of a node's rows may end at infinity.
 NODE_STATES = pl.Schema({"node": Index, "start_s": Real, "end_s": Real, "state": Text, "target": Text})
-Cause = pl.Enum(list(CAUSES))
+Cause = pl.Enum(list(TITLES))
 # Why a job waits, from `start_s` until its next row or its start; of rows at one time, the last holds.
 # `by` is the job whose slot it would delay. A row with a `bucket` has no cause, but those of that bucket.
 WAITS = pl.Schema({"job": Index, "start_s": Real, "cause": Cause, "by": Index, "bucket": Index})
@@ -75,6 +75,11 @@ WAITS = pl.Schema({"job": Index, "start_s": Real, "cause": Cause, "by": Index, "
 BUCKET_WAITS = pl.Schema({"bucket": Index, "start_s": Real, "cause": Cause, "by": Index})
 # What the policy wrote down about a node, such as a trigger that fired.
 RECORDS = pl.Schema({"time_s": Real, "node": Index, "text": Text})
+# Under Slurm's multifactor priority: what each job had as it first started, and each factor times its weight.
+FACTORS = ("age", "fairshare", "size", "partition", "qos", "association", "tres", "nice")
+PRIORITIES = pl.Schema({"job": Index, "priority": Real, **dict.fromkeys(FACTORS, Real)})
+# Samples of Slurm's fair share, for each user with jobs. `usage` is its part of all that is remembered.
+SHARES = pl.Schema({"time_s": Real, "account": Text, "user": Text, "usage": Real, "factor": Real})
 
 
 @dataclass(frozen=True)
@@ -89,3 +94,5 @@ class Schedule:
     waits: pl.DataFrame = field(default_factory=WAITS.to_frame)
     bucket_waits: pl.DataFrame = field(default_factory=BUCKET_WAITS.to_frame)
     records: pl.DataFrame = field(default_factory=RECORDS.to_frame)
+    priorities: pl.DataFrame = field(default_factory=PRIORITIES.to_frame)
+    shares: pl.DataFrame = field(default_factory=SHARES.to_frame)

@@ -56,7 +56,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     policy: str = "easy"  # The preset or plug-in that the values below started from.
-    options: dict[str, Any] = {}  # A plug-in policy's own settings.
+    options: dict[str, Any] = {}  # A plug-in's own settings, or changes to Slurm's.
 
     resize_nodes: Annotated[
         Annotated[int, Field(ge=1, le=MAX_NODES)] | None,
@@ -146,6 +146,12 @@ class Settings(BaseModel):
     overrun: Annotated[
         Literal["kill", "allow"], setting(QUEUE, "At the limit", "Kill a job at its limit, or let it go on.")
     ] = "kill"
+    kill_wait: Annotated[
+        Seconds,
+        setting(
+            QUEUE, "Time to kill", "A job that is killed at its limit keeps its nodes up to this long.", "s"
+        ),
+    ] = 0
     seed: Annotated[
         int, Field(ge=0, lt=2**48), setting(QUEUE, "Random seed", "Fixes every random choice.")
     ] = 5

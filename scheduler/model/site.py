@@ -18,6 +18,7 @@ from scheduler.model.limits import (
     check_resources,
     within,
 )
+from scheduler.model.slurm.config import Slurm
 
 ON = "ON"
 DOWN = "DOWN"  # A failed node. Any node can be in this state without listing it.
@@ -147,12 +148,15 @@ class Node(Record, frozen=True, tag="node"):
     extra: dict[str, str] | None = None
     id: str = ""  # The editor's, which lasts through moves and renames. It has no effect.
     dedicated: bool = False  # It serves only its partitions, and no queue that is none.
+    features: tuple[str, ...] = ()  # For Slurm's --constraint.
+    weight: int = 1  # Slurm fills the nodes of the lowest weight first.
 
     def __post_init__(self) -> None:
         within("count", self.count, 1, MAX_NODES)
         within("cores", self.cores, 1, MAX_CORES)
         within("gpus", self.gpu_count, 0, MAX_GPUS_A_NODE)
         within("memory_mb", self.memory_mb, 0, MAX_MEMORY_MB)
+        within("weight", self.weight, 0, 2**32)
         check_resources(self.cores, self.resources, self.units)
         for watts in self.curve_w:
             within("curve_w", watts, 0, MAX_WATTS)
@@ -228,6 +232,7 @@ class Site(Record, frozen=True):
     reference_speeds: dict[str, float] = {}  # The speed of hardware that phases name.
     cooling: Cooling | None = None
     extra: dict[str, str] | None = None
+    slurm: Slurm | None = None  # With this, the default policy is `slurm`.
 
     def __post_init__(self) -> None:
         nodes, cores, _, elements = _totals(self.children)

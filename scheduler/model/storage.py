@@ -10,15 +10,16 @@ import polars as pl
 
 from scheduler.model.errors import InputError
 from scheduler.model.result import Result
-from scheduler.model.schedule import BUCKET_WAITS, WAITS, Schedule, State
+from scheduler.model.schedule import Cause, Index, Schedule, State
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 _TABLES = ("jobs", "power", "usage", "nodes", "dependencies")
 _SCHEDULE = tuple(field.name for field in fields(Schedule))
+_SINCE = {"bucket_waits": 2, "priorities": 3, "shares": 3}  # The format that brought each later table.
 
 
 class _Version(msgspec.Struct):
@@ -67,17 +68,17 @@ def load(read: Callable[[str], bytes]) -> Result:
             file=MANIFEST,
         )
     manifest = msgspec.json.decode(text, type=_Manifest)
-    stored = [name for name in _TABLES + _SCHEDULE if found > 1 or name != "bucket_waits"]
+    stored = [name for name in _TABLES + _SCHEDULE if found >= _SINCE.get(name, 1)]
     tables: dict[str, Any] = {name: pl.read_parquet(read(f"{name}.parquet")) for name in stored}
-    if found == 1:  # Each job had rows of its own for all its causes, of which there were fewer.
-        waits = tables["waits"].with_columns(pl.col("cause").cast(pl.String), bucket=None).cast(WAITS)
-        tables |= {"waits": waits, "bucket_waits": BUCKET_WAITS.to_frame()}
-    for name in ("jobs", "outcomes"):  # Earlier releases had fewer states.
-        if tables[name].schema["state"] != State:
-            tables[name] = tables[name].with_columns(pl.col("state").cast(pl.String).cast(State))
+    if found == 1:  # Each job had rows of its own for all its causes.
+        tables["waits"] = tables["waits"].with_columns(bucket=pl.lit(None, Index))
+    for name, table in tables.items():  # Earlier releases had fewer states and causes.
+        for column, kind in (("state", State), ("cause", Cause)):
+            if isinstance(table.schema.get(column), pl.Enum) and table.schema[column] != kind:
+                tables[name] = table.with_columns(pl.col(column).cast(pl.String).cast(kind))
     manifest.summary.setdefault("cancelled", 0)
     return Result(
-        schedule=Schedule(**{name: tables.pop(name) for name in _SCHEDULE}),
+        schedule=Schedule(**{name: tables.pop(name) for name in _SCHEDULE if name in tables}),
         settings=Settings.model_validate(manifest.settings),
         **tables,
         **{name: getattr(manifest, name) for name in _AS_THEY_ARE},

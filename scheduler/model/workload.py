@@ -1,7 +1,9 @@
 """Jobs, whatever format they came from. Times are seconds on the workload's own clock."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Literal
 
 from msgspec.structs import replace
@@ -48,6 +50,25 @@ class Tasks(Record, frozen=True):
         if self.gpus > 1 and self.gpus % 1:
             raise InputError(f"gpus is {self.gpus}; ask for whole GPUs or a fraction of one", field="gpus")
         check_resources(self.cores, self.resources, self.units)
+
+
+@lru_cache(maxsize=4096)  # Equal jobs then share one tuple.
+def evenly(
+    count: int, cores: float, memory_mb: float, gpus: float, models: tuple[str, ...] = ()
+) -> tuple[Tasks, ...]:
+    """A job's totals over `count` tasks. Cores and GPUs stay whole: the first tasks get the odd ones."""
+    within("the number of tasks", count, 1, MAX_CORES)
+    within("the number of cores", cores, 0.001, MAX_CORES)
+    shares = [
+        divmod(cores, count) if cores >= count and not cores % 1 else (cores / count, 0),
+        divmod(gpus, count) if not gpus % 1 else (gpus / count, 0),
+    ]
+    groups = []
+    for first, end in pairwise(sorted({0, count, *(int(odd) for _, odd in shares)})):
+        own_cores, own_gpus = (each + (first < odd) for each, odd in shares)
+        own_mb = memory_mb * own_cores / cores if shares[0][1] else memory_mb / count
+        groups.append(Tasks(end - first, own_cores, own_mb or 0, own_gpus or 0, models if own_gpus else ()))
+    return tuple(groups)
 
 
 class Phase(Record, frozen=True):
@@ -129,6 +150,8 @@ class Job(Record, frozen=True):
     extra: dict[str, str] | None = None  # Carried along, and written back where a format can hold it.
     cancel_s: float | None = None  # It is withdrawn then, if it has not started.
     exclusive: bool = False  # Each of its tasks has a whole node.
+    options: str = ""  # What else it asked of Slurm, in sbatch's words: `ntasks=6 nice=10`.
+    held_s: float = 0  # How long before its arrival it was submitted.
 
     def __post_init__(self) -> None:
         if not self.id:
@@ -147,6 +170,8 @@ class Job(Record, frozen=True):
             within("recorded_start_s", self.recorded_start_s, -MAX_SECONDS, MAX_SECONDS)
         if self.cancel_s is not None:
             within("cancel_s", self.cancel_s, 0, MAX_SECONDS)
+        if self.held_s:
+            within("held_s", self.held_s, 0, MAX_SECONDS)
         if self.priority or self.reference_speed is not None:
             within("priority", self.priority, -MAX_AMOUNT, MAX_AMOUNT)
             within("reference_speed", self.reference_speed, 0.001, MAX_AMOUNT)

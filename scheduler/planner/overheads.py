@@ -16,7 +16,7 @@ class Overheads:
         self._enactment = settings.enactment_overhead
         self._saving = settings.suspend_rate, settings.suspend_time
         self._restoring = settings.resume_rate, settings.resume_time
-        self._shutdown_s, self._suspension = settings.shutdown_time, settings.suspension
+        self._shutdown_s, self._suspension = settings.shutdown_time + settings.kill_wait, settings.suspension
         self.migrates, self.moves_freely = settings.migration != "no", settings.migration == "yes-notransfer"
 
     def shutdown(self, job: Request) -> Time:

@@ -33,6 +33,9 @@ class Timelines:
         self.now: Time = 0
         self.stamp = 0  # How many releases there have been.
         self.busy = 0  # The nodes on which an allocation has begun.
+        # Once anyone wants it: the first and end of each range of nodes that has changed, but for the oldest.
+        self.changes: list[int] | None = None
+        self.forgotten = 0
 
     def change(self, placement: Placement, start: Time, end: Time, sign: int, begun: bool, log: bool) -> None:
         """Take (-1) or give back (+1) a placement for a time, and also at this moment if it has `begun`."""
@@ -49,6 +52,17 @@ class Timelines:
                     strip.log(block, self.stamp)
             strip.join(last)
             strip.join(first)
+            if (changes := self.changes) is not None:
+                if len(changes) > 8 * self._layout.inventory.nodes:
+                    self.forgotten += len(changes)
+                    changes.clear()
+                changes.append(share.first)
+                changes.append(share.end)
+
+    def blocks(self, zone: Zone, first: int, end: int) -> list[Block]:
+        """Those that hold any of these nodes of a zone."""
+        strip = self._strips[zone.index]
+        return strip.blocks[strip.locate(first) : strip.locate(end - 1) + 1]
 
     def _occupy(self, zone: Zone, block: Block, amount: Vector) -> None:
         before, after, nodes = block.idle, block.idle + amount, block.end - block.first
@@ -131,8 +145,7 @@ class Timelines:
     def lasts(self, placement: Placement, start: Time, end: Time) -> Time:
         """Until when, up to `end`, there is room for this placement from `start`."""
         for share in placement:
-            strip = self._strips[share.zone.index]
-            for block in strip.blocks[strip.locate(share.first) : strip.locate(share.end - 1) + 1]:
+            for block in self.blocks(share.zone, share.first, share.end):
                 step, time = block.at(start), start
                 while time < end and self._layout.holds(share.zone.hardware, step.room, share.held):
                     time, step = step.end, step.next

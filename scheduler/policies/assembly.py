@@ -14,6 +14,7 @@ from scheduler.model.scenario import Scenario
 from scheduler.model.schedule import Schedule
 from scheduler.model.settings import Settings
 from scheduler.model.site import Cluster
+from scheduler.model.slurm.closures import closures_of
 from scheduler.planner.constraint import Constraint
 from scheduler.planner.planner import Planner
 from scheduler.planner.selector import NodeSelector
@@ -21,6 +22,7 @@ from scheduler.policies import order, presets, selection
 from scheduler.policies.backfill import Backfill
 from scheduler.policies.builtin import BuiltIn
 from scheduler.policies.constraints.availability import Asleep, Drained, Failed
+from scheduler.policies.constraints.closures import Downtimes, Reservations
 from scheduler.policies.constraints.images import Images
 from scheduler.policies.constraints.limits import UserLimits, limits_of
 from scheduler.policies.constraints.power_cap import PowerCap, headroom
@@ -38,6 +40,7 @@ from scheduler.policies.power import PowerManager
 from scheduler.policies.queue import Queue
 from scheduler.policies.scheduler import Scheduler
 from scheduler.policies.shifting import Shifting
+from scheduler.policies.slurm.controller import Controller
 
 # What the engine and the power model do is the same for the whole site.
 _SITE_WIDE = ("overrun", "transitions", "fans", "ignore_memory")
@@ -59,7 +62,8 @@ def check(scenario: Scenario, built_in: bool) -> None:
 def _clusters(scenario: Scenario, built_in: bool) -> list[tuple[Cluster, Settings, int]]:
     """Each cluster with its settings and its nodes."""
     inventory, found, taken = scenario.inventory, [], 0
-    for cluster in (built_in and scenario.site.clusters) or (Cluster("site"),):
+    divided = built_in and scenario.settings.policy != presets.SLURM
+    for cluster in (divided and scenario.site.clusters) or (Cluster("site"),):
         for member in cluster.members:
             if not inventory.named(member):
                 raise InputError(f"cluster {cluster.name} manages {member}, which the site does not have")
@@ -79,7 +83,7 @@ def _own_settings(settings: Settings, cluster: Cluster) -> Settings:
         presets.find(cluster.policy or "easy"),
         Settings(**presets.find(presets.PER_CLUSTER).values),
     )
-    if preset.policy:
+    if preset.policy or preset.name == presets.SLURM:
         raise InputError(
             f"{preset.name} schedules the whole site, not cluster {cluster.name}", field="policy"
         )
@@ -104,6 +108,11 @@ def schedule(scenario: Scenario, own: Policy | None, report: Report) -> Schedule
     images = None if settings.transfer == "none" else Images(planner)
     optional: list[Constraint | None] = [UserLimits(engine.events, limits) if limits else None, cap]
     optional += [Standing(planner) if settings.standing_reservations else None, images]
+    slurm = own is None and settings.policy == presets.SLURM
+    closures = closures_of(scenario) if slurm else []
+    reserved, down = ([each for each in closures if bool(each.reservation) == kind] for kind in (True, False))
+    reservations = Reservations(planner, reserved) if reserved else None
+    optional += [reservations, Downtimes(planner, down) if down else None]
     planner.constraints += [*availability, *[constraint for constraint in optional if constraint]]
     if cap:
         planner.fitting.fallback = selection.Ranked(selection.watts_per_work)
@@ -115,6 +124,10 @@ def schedule(scenario: Scenario, own: Policy | None, report: Report) -> Schedule
             dispatcher.power.append(PowerManager(planner, each, nodes, cap))
         if own:
             dispatcher.policies.append(Executor(own, planner, dispatcher, selector))
+            continue
+        if slurm:
+            promised = Backfill(planner, dispatcher, Queue(planner, order.QueueOrder()), Settings())
+            dispatcher.policies.append(Controller(dispatcher, promised, images, reservations))
             continue
         draws = each.placement == "draw"
         queue = Queue(planner, _order(each, cluster, engine, nodes), nodes if draws else 0)

@@ -11,6 +11,7 @@ from scheduler.policies.plugin.interface import Policy
 
 ENTRY_POINTS = "rackcast.policies"
 PER_CLUSTER = "per-cluster"
+SLURM = "slurm"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ _BUILT_IN = (
         "Conservative backfilling",
         "Every job is promised a slot on arrival, and nobody may delay it.",
         {"backfill": "conservative"},
+    ),
+    Preset(
+        SLURM,
+        "Slurm",
+        "Slurm's priorities, limits, main scheduler and backfill scheduler, as the site's own files set them.",
+        {"kill_wait": 60, "resume_time": 0},
     ),
     Preset(
         "haizea",

@@ -1,8 +1,9 @@
 import pytest
 
 from scheduler.formats import Source, read
-from scheduler.formats.nodes.slurm_lists import expand, gpus_in
+from scheduler.formats.nodes.slurm_lists import gpus_in
 from scheduler.model.errors import InputError
+from scheduler.model.hostlists import expand
 from scheduler.model.site import Gpu
 from tests.formats.clusters import PBSNODES, PBSNODES_XML, SCONTROL, SLURM_CONF
 from tests.formats.samples import noted, one, refusal

@@ -83,6 +83,9 @@ def _durations(case: Evidence, loads: pl.DataFrame, reference: Floats, slack: Fl
     limit, ran = case.asked.limit_s, case.per_job((case.kept_until - case.start) * case.runs)
     slack = slack + 0.5 * case.per_job(roundings)
     at_limit = case.per_job(case.outcome("killed") & ~case.struck) > 0
+    if case.settings.policy == "slurm":
+        preempted = case.schedule.outcomes["reason"].str.starts_with("was preempted by").fill_null(False)
+        at_limit &= ~(preempted.to_numpy() & case.asked.flags("preemptible"))
     yield from case.blame_jobs(at_limit & ~(ran >= limit - slack), "was killed before its limit")
     if case.settings.overrun == "kill":
         stretch = np.ones(len(case.jobs))

@@ -14,15 +14,15 @@ from scheduler.formats.logs.beginning import suggest_beginning
 from scheduler.formats.logs.recording import BLOCK, tell
 from scheduler.formats.logs.requests import Request, amounts, request
 from scheduler.formats.logs.seen import site_seen
-from scheduler.formats.nodes.slurm_lists import expand
 from scheduler.formats.report import Report
 from scheduler.model.carried import ENDED_BEFORE, begun
 from scheduler.model.errors import InputError
+from scheduler.model.hostlists import expand
 from scheduler.model.log import SIZED, Log
 from scheduler.model.workload import Job, Workload
 
-_TEXTS = ("user", "queue", "name", "group", "account", "qos")
-_UNUSED = ("raw_id", "options", "submit_line", "other", "priority", "used_cpu_s", "used_memory_mb")
+_TEXTS = ("user", "queue", "name", "group", "account", "qos", "options")
+_UNUSED = ("raw_id", "submit_line", "other", "priority", "used_cpu_s", "used_memory_mb")
 _SUBMIT, _ELIGIBLE, _START, _END, _RUN = map(pl.col, ("submit_s", "eligible_s", "start_s", "end_s", "run_s"))
 _RAN = _START.is_not_null()
 # A row is left out for the first of these that holds.
@@ -50,8 +50,10 @@ _NOTED = {
 }
 
 
-def workload_of(log: Log, report: Report) -> Workload:
-    rows, requests = _with_requests(_replayed(log.rows(without=_UNUSED), report))
+def workload_of(log: Log, report: Report, of_slurm: bool = False) -> Workload:
+    rows = log.rows(without=_UNUSED)
+    rows = rows.with_columns(options=_options(rows) if of_slurm else pl.lit(None, pl.Categorical()))
+    rows, requests = _with_requests(_replayed(rows, report))
     if not rows["kept"].any():
         return Workload(())
     site = site_seen(rows.lazy().filter("kept", _RAN), requests, report)
@@ -84,6 +86,23 @@ def workload_of(log: Log, report: Report) -> Workload:
     return Workload(tuple(jobs), epoch_s=begin_s, site=site)
 
 
+def _options(rows: pl.DataFrame) -> pl.Expr:
+    """Those of the command line, and what the log's own columns add to them. See `model/slurm/options.py`."""
+    line = pl.col("options").cast(str).str.replace_all(r"(?:^| )(?:constraint|reservation)=\S*", "")
+    items = [
+        line.str.strip_chars().replace("", None),
+        "constraint=" + pl.col("constraints").cast(str).str.replace_all(r"\s", ""),
+        "reservation=" + pl.col("reservation").cast(str).str.replace_all(r"\s", ""),
+        pl.when(pl.col("asked_cores") < pl.col("cores")).then(
+            "cpus=" + pl.col("asked_cores").cast(int).cast(str)
+        ),
+        pl.when(pl.col("asked_nodes") < pl.col("nodes")).then(pl.lit("any-nodes")),
+        pl.when(pl.col("state") == "preempted").then(pl.lit("preempted")),
+    ]
+    given = [item for item in items if rows.select(item.count()).item()] or items[-1:]
+    return pl.concat_str(given, separator=" ", ignore_nulls=True).cast(pl.Categorical())
+
+
 def _replayed(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
     """Each row with its arrival, its amounts, an id of its own, and whether it is `kept` as a job."""
     if rows["cluster"].drop_nulls().n_unique() > 1:
@@ -104,6 +123,7 @@ def _replayed(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
     times = ("arrival_s", "start_s", "end_s", "run_s", "suspended_s", "limit_s")
     return rows.select(
         *("job_id", "attempt", "het_id", "hosts", "gpu_models", "file", "line", *times, *_TEXTS),
+        held_s=pl.when("held").then(_ELIGIBLE - _SUBMIT).otherwise(0),
         request=pl.struct(amounts(rows)),
         kept=kept,
     )
@@ -140,15 +160,23 @@ def _parts_joined(rows: pl.DataFrame, requests: list[Request]) -> pl.DataFrame:
             pl.col("hosts", "queue").cast(str).drop_nulls().unique(maintain_order=True).str.join(","),
             "request",
             listed=pl.col("hosts").cast(str).drop_nulls().str.join(","),
+            queues=pl.col("queue").cast(str).fill_null(""),
         )
     )
     first = len(requests)
-    for numbers, listed in whole.select("request", "listed").iter_rows():
+    options = []
+    for numbers, listed, queues, own in whole.select("request", "listed", "queues", "options").iter_rows():
         parts, hosts = [requests[number] for number in numbers], expand(listed)
         tasks = tuple(chain.from_iterable(part.tasks for part in parts))
+        each = [queue for queue, part in zip(queues, parts, strict=True) for _ in part.tasks]
+        options.append(f"{own or ''} partitions={','.join(each)}".strip())
         apart = len(set(hosts)) == len(hosts)
         requests.append(Request(tasks, "one-per-node" if apart else "any", all(p.exclusive for p in parts)))
-    whole = whole.with_columns(job_id=_numbered(pl.col("het_id").cast(str)), request=first + pl.row_index())
+    whole = whole.with_columns(
+        pl.Series("options", options, pl.String),
+        job_id=_numbered(pl.col("het_id").cast(str)),
+        request=first + pl.row_index(),
+    )
     joined = [rows.filter(pl.col("het_id").is_null()), whole.select(rows.columns).cast(rows.schema)]
     return pl.concat(joined).sort("index").drop("index")
 
@@ -162,6 +190,7 @@ def _jobs(rows: pl.DataFrame, requests: list[Request], zero_s: float) -> list[Jo
     )
     repeating = rows.select(
         pl.col(*_TEXTS).fill_null(""),
+        pl.col("held_s"),
         run_s=pl.when(_RAN).then(_RUN).otherwise(0),
         limit_s=pl.when(pl.col("limit_s") > 0).then("limit_s"),
     )

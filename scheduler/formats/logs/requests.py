@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from scheduler.formats.jobs import evenly
-from scheduler.model.workload import Tasks
+from scheduler.model.workload import Tasks, evenly
 
 
 class Request(NamedTuple):

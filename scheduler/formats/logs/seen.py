@@ -6,8 +6,8 @@ import polars as pl
 
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.logs.requests import Request
-from scheduler.formats.nodes.slurm_lists import expand
 from scheduler.formats.report import Report
+from scheduler.model.hostlists import expand
 from scheduler.model.limits import MAX_GPUS_A_NODE
 from scheduler.model.site import Gpu, Node, Processor, Site
 

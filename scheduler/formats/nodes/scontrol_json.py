@@ -37,6 +37,8 @@ class _Node(msgspec.Struct):
     partitions: _Words = None
     state: _Words = None
     state_flags: _Words = None
+    features: _Words = None
+    weight: _Number = 1
 
 
 class _Range(msgspec.Struct):
@@ -102,6 +104,8 @@ def _of_node(node: _Node) -> Keys:
         "memspeclimit": str(_number(node.specialized_memory)),
         "gres": node.gres or "",
         "partitions": _joined(node.partitions),
+        "features": _joined(node.features),
+        "weight": str(_number(node.weight)),
         "state": f"{_joined(node.state)},{_joined(node.state_flags)}",
     }
 

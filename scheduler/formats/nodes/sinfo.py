@@ -5,13 +5,14 @@ import re
 
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.nodes.sinfo_rows import Rows, read_rows
-from scheduler.formats.nodes.slurm_lists import expand, resources_in
+from scheduler.formats.nodes.slurm_lists import resources_in
 from scheduler.formats.nodes.slurm_site import read
 from scheduler.formats.nodes.statement import Keys, Statement
 from scheduler.formats.report import AtLine, Report
 from scheduler.formats.source import Document
 from scheduler.formats.table import TOTALS
 from scheduler.model.errors import InputError
+from scheduler.model.hostlists import expand
 from scheduler.model.limits import MAX_NODES, within
 from scheduler.model.units import parse_whole, quoted
 
@@ -76,6 +77,9 @@ def _keys(row: dict[str, str], names: str) -> Keys:
     keys = {"nodename": row[names], "cputot": str(_cpus(row, len(hosts))), "gres": gres}
     if "MEMORY" in row:
         keys["realmemory"] = str(_each(row["MEMORY"], "MEMORY"))
+    if row.get("WEIGHT", "").isdecimal():
+        keys["weight"] = row["WEIGHT"]
+    keys["features"] = row.get("AVAIL_FEATURES", "").replace("(null)", "")
     return keys | {"partitions": row.get("PARTITION", "").rstrip("*"), "state": row.get("STATE", "")}
 
 

@@ -13,9 +13,13 @@ __all__ = ["read", "statements"]
 
 # A space after = or a comma belongs to the value, unless the next key follows it.
 _PAIR = re.compile(r'(?<!\S)(\w++)\s*+\+?=(?:\s++(?!\w++\s*+=))?("[^"]*"|(?:,\s++(?!\w++\s*+=)|\S)*+)')
-_PRINTED = re.compile(r"^[^#\n]*?\b(?:CPUTot=|TotalNodes=|Configuration data as of)", re.I | re.M)
+_PRINTED = re.compile(
+    r"^[^#\n]*?\b(?:CPUTot=|TotalNodes=|Configuration data as of|ReservationName=|No reservations in)",
+    re.I | re.M,
+)
 _FREE_TEXT = re.compile(r"(?<!\S)(?:Reason|Comment|Extra)=.*", re.I)
-_OPENERS = ("nodename", "partitionname", "nodeset", "downnodes")
+_SETTING = re.compile(r"\s*+(\w++)\s++=(?:\s++(.*))?", re.S)  # As `scontrol show config` prints one.
+_OPENERS = ("nodename", "partitionname", "nodeset", "downnodes", "reservationname")
 _OF_A_NODE = ("cpus", "realmemory", "gres", "sockets", "corespersocket", "threadspercore", "nodes")
 
 
@@ -32,9 +36,11 @@ def _pairs(text: str) -> list[tuple[str, str]]:
 def _paragraphs(document: Document, report: Report) -> list[Statement]:
     found: list[Statement] = []
     for line, row in document.lines(report):
-        if pairs := _pairs(_FREE_TEXT.sub("", row)):
-            setting = pairs[0][0].startswith(("selecttype", "clustername")) and re.match(r"\s*\w+\s+=", row)
-            if not found or pairs[0][0] in _OPENERS or setting:
+        if (setting := _SETTING.fullmatch(row)) and setting[1].lower() not in (*_OPENERS, *_OF_A_NODE):
+            text = (setting[2] or "").strip()
+            found.append(Statement(document, line, {setting[1].lower(): text * (text != "(null)")}))
+        elif pairs := _pairs(_FREE_TEXT.sub("", row)):
+            if not found or (pairs[0][0] in _OPENERS and "coreids" not in dict(pairs)):
                 found.append(Statement(document, line, {}))
             for key, value in pairs:
                 found[-1].keys.setdefault(key, value)

@@ -13,7 +13,7 @@ from scheduler.formats.source import Document, base_name
 from scheduler.model.errors import InputError
 from scheduler.model.limits import within
 
-_FORMATS = ("slurm-nodes", "sinfo", "scontrol-json")
+_FORMATS = ("slurm-nodes", "sinfo", "scontrol-json", "sacctmgr-dump", "slurm-table")
 _MOST_INCLUDES = 1000
 
 

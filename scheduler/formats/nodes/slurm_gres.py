@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.nodes.listing import some
-from scheduler.formats.nodes.slurm_lists import expand
 from scheduler.formats.nodes.statement import Keys
 from scheduler.formats.report import Report
+from scheduler.model.hostlists import expand
 from scheduler.model.limits import MAX_GPUS_A_NODE, within
 from scheduler.model.site import Gpu, Node
 from scheduler.model.units import parse_whole

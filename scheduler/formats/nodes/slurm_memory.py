@@ -18,7 +18,7 @@ def uncounted_removed(
     """A node on which no partition counts memory has an unlimited amount."""
     linear = "linear" in settings.get("selecttype", "").lower()
     if linear:
-        report.note("select/linear gives each job whole nodes; here a job holds only the cores that it has")
+        report.note("select/linear gives each job whole nodes, which only the policy slurm follows")
     if settings.keys() & {"slurmctldhost", "controlmachine"} and not settings.keys() & _SELECT:
         report.note("With no SelectType, jobs share nodes and memory counts, as in Slurm 23.11 and later")
     usual = _consumed(settings) or ({"node"} if linear else {"core", "memory"})

@@ -1,9 +1,10 @@
 """The hardware that Slurm's keys give a node."""
 
-from scheduler.formats.nodes.slurm_lists import expand, gpus_in, resources_in
+from scheduler.formats.nodes.slurm_lists import gpus_in, resources_in
 from scheduler.formats.nodes.statement import Keys
 from scheduler.formats.report import Report
 from scheduler.model.errors import InputError
+from scheduler.model.hostlists import expand
 from scheduler.model.site import Node, Processor
 from scheduler.model.units import parse_whole
 
@@ -16,11 +17,14 @@ def node_of(keys: Keys, line: int | None, report: Report) -> Node:
         if resource.lower() != "gpu":
             report.note(f"The generic resource {resource} was left out", line)
     memory_mb = _whole(keys, "realmemory", 1)  # 1 is Slurm's own default, and means that it is not counted.
+    features = keys.get("feature", keys.get("features", keys.get("availablefeatures", "")))
     return Node(
         processors=(Processor(cores=_whole(keys, "cpuefctv", 0) or _usable_cpus(keys, line, report)),),
         memory_mb=None if memory_mb == 1 else memory_mb - _whole(keys, "memspeclimit", 0),
         gpus=gpus_in(keys.get("gres", "")),
         partitions=tuple(filter(None, keys.get("partitions", "").split(","))),
+        features=tuple(features.replace(",", " ").split()),
+        weight=_whole(keys, "weight", 1),
     )
 
 

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 from scheduler.formats.batch import Batch
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.nodes.listing import nodes_of, some
+from scheduler.formats.nodes.slurm_config import KINDS, ConfigBuilder
 from scheduler.formats.nodes.slurm_files import Config, gather
 from scheduler.formats.nodes.slurm_gres import Devices
-from scheduler.formats.nodes.slurm_lists import expand
 from scheduler.formats.nodes.slurm_memory import uncounted_removed
 from scheduler.formats.nodes.slurm_node import node_of
 from scheduler.formats.nodes.statement import Keys, Statement
 from scheduler.formats.source import Document, base_name
 from scheduler.model.errors import InputError
+from scheduler.model.hostlists import expand
 from scheduler.model.limits import MAX_NODES, within
 from scheduler.model.site import Node, Site
 
@@ -38,7 +39,7 @@ def _filling(main: Config, others: list[Config], batch: Batch) -> Iterator[State
     own = {statement.kind for statement in main.of_kind(*_OF_NODES)}
     for config in others:
         name = base_name(config.documents[0].name)
-        yield from config.of_kind("setting", "gres", *(kind for kind in _OF_NODES if kind not in own))
+        yield from config.of_kind("setting", "gres", *KINDS, *(kind for kind in _OF_NODES if kind not in own))
         if config.of_kind(*own):
             batch.report.note(f"No Include names {name}, so its partitions and node states were left out")
         if config.of_kind("nodename"):
@@ -54,6 +55,7 @@ class _Builder:
         self._groupings: list[Statement] = []
         self._settings: Keys = {}
         self._devices = Devices()
+        self._config = ConfigBuilder(batch.report)
         self._listed = 0
 
     @contextmanager
@@ -71,6 +73,9 @@ class _Builder:
         kind, keys = statement.kind, statement.keys
         if kind == "setting":
             self._settings |= keys
+            self._config.add(statement)
+        elif kind in KINDS:
+            self._config.add(statement)
         elif kind == "gres":
             self._devices.add(keys)
         elif keys[kind].upper() == "DEFAULT":
@@ -79,6 +84,7 @@ class _Builder:
             self._add_nodes(self._defaults[kind] | keys, statement.line)
         else:
             self._groupings.append(statement._replace(keys=keys | self._defaults[kind] | keys))
+            self._config.add(self._groupings[-1])
 
     def _add_nodes(self, keys: Keys, line: int | None) -> None:
         if not (hosts := expand(keys["nodename"])):
@@ -126,10 +132,9 @@ class _Builder:
         )
         nodes = self._devices.typed(nodes_of(listed, self._report), self._report)
         partitions = [each.keys for each in self._groupings if each.kind == "partitionname"]
-        if partitions:
-            self._report.note("Of a partition only its nodes are used, not its limits or priority")
         nodes = uncounted_removed(nodes, self._settings, partitions, self._report)
-        return Site(tuple(nodes), name=self._settings.get("clustername") or main.documents[0].stem)
+        name = self._settings.get("clustername") or main.documents[0].stem
+        return Site(tuple(nodes), name=name, slurm=self._config.config(nodes))
 
     def _require_includes(self) -> None:
         """For when nodes are known to be missing."""
@@ -166,12 +171,7 @@ class _Builder:
         return served, states
 
     def _with_feature(self, feature: str | None) -> list[str]:
-        return [
-            host
-            for host, (_, keys) in self._nodes.items()
-            if feature
-            in keys.get("feature", keys.get("features", keys.get("availablefeatures", ""))).split(",")
-        ]
+        return [host for host, (node, _) in self._nodes.items() if feature in node.features]
 
 
 def _is_future(state: str) -> bool:

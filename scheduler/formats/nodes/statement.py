@@ -1,14 +1,16 @@
-"""The form that all of Slurm's descriptions of nodes are brought into."""
+"""The form that all of Slurm's files are brought into."""
 
 from typing import NamedTuple
 
 from scheduler.formats.source import Document
 
 Keys = dict[str, str]  # As slurm.conf and scontrol name them, in lower case.
+_NAMED_FIRST = ("partitionname", "nodeset", "downnodes", "include", "reservationname", "reservation")
+_NAMED_FIRST += ("qosname", "association", "usage", "event")
 
 
 class Statement(NamedTuple):
-    """A line of slurm.conf or gres.conf, a paragraph of scontrol's, or a row of sinfo's."""
+    """A line of slurm.conf or gres.conf, a paragraph of scontrol's, or a row of a table."""
 
     document: Document
     line: int | None
@@ -17,7 +19,7 @@ class Statement(NamedTuple):
     @property
     def kind(self) -> str:
         first = next(iter(self.keys))
-        if first in ("partitionname", "nodeset", "downnodes", "include"):
+        if first in _NAMED_FIRST:
             return first
         if self.keys.keys() & {"name", "autodetect"}:
             return "gres"

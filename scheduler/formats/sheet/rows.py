@@ -8,13 +8,12 @@ import msgspec
 from msgspec.structs import replace
 
 from scheduler.formats.dates import UNIX_S
-from scheduler.formats.jobs import evenly
 from scheduler.formats.report import Report
 from scheduler.formats.sheet.cells import Row
 from scheduler.model.errors import InputError
 from scheduler.model.limits import FINEST_SHARE, MAX_CORES, MAX_SECONDS, within
 from scheduler.model.site import Gpu, Node, Processor
-from scheduler.model.workload import After, Job, Parent, Tasks
+from scheduler.model.workload import After, Job, Parent, Tasks, evenly
 
 TEXTS = ("user", "queue", "name", "group", "account", "qos")
 MOST_GPUS_A_TASK = 8

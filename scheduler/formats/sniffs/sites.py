@@ -2,7 +2,8 @@
 
 import re
 
-from scheduler.formats.sniffs.head import Head
+from scheduler.formats.sniffs.head import Head, words
+from scheduler.model.slurm.parameters import find
 
 # How the keys of slurm.conf and gres.conf begin. An included file may hold any few of them.
 _SLURM_KEYS = (
@@ -30,9 +31,33 @@ def pbsnodes(head: Head) -> bool:
 def slurm_nodes(head: Head) -> bool:
     """slurm.conf or a part of it, gres.conf, or scontrol's text; but not slurmdbd.conf, with its password."""
     own = rf"(?:{_SLURM_KEYS})\w*+[ \t]*+=|Name=\w++[ \t]++(?:Type|File|Count)=|Include\s++[^\s.]*+\.\S++ *$"
-    return head.has_line(r"NodeName *= *\S") or (
+    return head.has_line(r"(?:Node|Reservation)Name *= *\S|No reservations in the system") or (
         head.has_line(own) and not head.starts("#!") and not head.has_line(r"(?:DbdHost|StoragePass) *=")
     )
+
+
+def sacctmgr_dump(head: Head) -> bool:
+    return head.has_line(r"""(?:Cluster|Parent|QOS) *+[-–] *+(?:['"‘“]|[\w.-]++ *+(?::\w++=|$))""")
+
+
+def slurm_table(line: str) -> str:
+    """If this is the header of a table of sacctmgr's or sshare's: the kind of statement that its rows are."""
+    headings = words(line) if len(line) < 3000 else set()
+    if headings & {"jobid", "submit", "start", "sacctmgr", "sshare"}:
+        return ""
+    if headings >= {"account", "rawusage"}:
+        return "usage"
+    if headings >= {"timestart", "timeend"}:
+        return "event" if "nodename" in headings else "reservation" * ("name" in headings)
+    own = {
+        heading for heading in headings if find("qos", heading) or heading.startswith(("max", "grp", "usage"))
+    }
+    # A table of jobs may have a name and a priority too, but it has more.
+    return "qosname" * bool("name" in headings and own and len(own) >= 0.8 * (len(headings) - 1))
+
+
+def slurm_tables(head: Head) -> bool:
+    return any(map(slurm_table, head.lines[:10]))
 
 
 def sinfo_header(line: str) -> bool:

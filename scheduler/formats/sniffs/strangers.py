@@ -15,8 +15,7 @@ _MAGIC = {
     rb"\xd0\xcf\x11\xe0": OFFICE,
     rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture; give the file that it shows",
     rb"\{\\rtf": "rich text; save it as plain text",
-    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "an archive other than gzip or zip; unpack it",
-    rb".{257}ustar[\0 ]": "a tar archive; unpack it, or make a zip",
+    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "an archive other than gzip, zip or tar; unpack it",
     rb"SQLite format 3": "a database; export its table of jobs as CSV",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file that it stands for",
 }

@@ -10,9 +10,9 @@ import polars as pl
 from scheduler.formats.dates import day_comes_first, moment
 from scheduler.formats.logs.recording import tell
 from scheduler.formats.logs.sacct import submit_line, values
-from scheduler.formats.nodes.slurm_lists import expand
 from scheduler.formats.report import AtLine, Report
 from scheduler.model.errors import InputError
+from scheduler.model.hostlists import expand
 from scheduler.model.log import COLUMNS, SIZED
 from scheduler.model.units import parse_number, parse_whole
 
