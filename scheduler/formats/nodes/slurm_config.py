@@ -102,10 +102,10 @@ class ConfigBuilder:
 
     def _add_reservation(self, kind: str, keys: Keys, line: int | None) -> None:
         start, end = ("starttime", "endtime") if kind == "reservationname" else ("timestart", "timeend")
-        nodes = keys.get("nodes", keys.get("nodenames"))
+        nodes = keys.get("nodes", keys.get("nodename"))
         if nodes is None or not keys.keys() >= {start, end}:
             advice = (
-                "give sacctmgr format=Name,TimeStart,TimeEnd,Nodes,TRES,Flags"
+                "give sacctmgr format=Name,TimeStart,TimeEnd,NodeName,TRES,Flags"
                 if kind == "reservation"
                 else ""
             )

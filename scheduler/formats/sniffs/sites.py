@@ -48,7 +48,7 @@ def slurm_table(line: str) -> str:
     if headings >= {"account", "rawusage"}:
         return "usage"
     if headings >= {"timestart", "timeend"}:
-        return "event" if "nodename" in headings else "reservation" * ("name" in headings)
+        return "reservation" if "name" in headings else "event" * ("nodename" in headings)
     own = {
         heading for heading in headings if find("qos", heading) or heading.startswith(("max", "grp", "usage"))
     }
