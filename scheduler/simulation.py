@@ -95,7 +95,7 @@ def resolve(
     preset = _preset(workload, site or workload.site, policy)
     named = {key: value for key, value in workload.settings.items() if key != "policy"}
     own = preset.options.model_fields if preset.options else {}
-    options = {key: value for key, value in named.items() if key in own}
+    options: dict[str, Any] = {key: value for key, value in named.items() if key in own}
     slurm = not preset.policy and preset.name == presets.SLURM
     of_slurm = {key: named.pop(key) for key in list(named) if key not in own and changes.is_slurms(key)}
     if preset.policy:
@@ -105,7 +105,8 @@ def resolve(
         named = {
             key: value for key, value in named.items() if key not in ("backfill", "reservations", "placement")
         }
-    values, known = dict(named), sorted(Settings.model_fields.keys() - {"policy", "options"})
+    values: dict[str, Any] = dict(named)
+    known = sorted(Settings.model_fields.keys() - {"policy", "options"})
     for key, value in overrides.items():
         name = key.strip().lower().replace("-", "_")
         if key in own or name in own:

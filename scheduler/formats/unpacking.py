@@ -1,4 +1,4 @@
-"""Gzip, zip and tar, opened within limits. Files are measured as they stream by, before any is held in memory."""
+"""Gzip, zip and tar, opened within limits. Files are measured as they stream by."""
 
 import gzip
 import io
@@ -116,7 +116,7 @@ class Unpacker:
             yield _File(f"{file.name}/{path.as_posix()}", file.name, partial(archive.open, member), True)
 
     def _entries(self, file: _File) -> Iterator[_File]:
-        """A packed stream cannot be read out of order, so a tar archive is unpacked whole, within the allowance."""
+        """A packed stream cannot be read out of order, so it is unpacked whole, within the allowance."""
         data = b"".join(self._chunks(file))
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
             for number, member in enumerate(archive):

@@ -49,7 +49,7 @@ _BUILT_IN = (
     Preset(
         SLURM,
         "Slurm",
-        "Slurm's priorities, limits, main scheduler and backfill scheduler, as the site's own files set them.",
+        "Slurm's priorities, limits and two schedulers, as the site's own files set them.",
         {"kill_wait": 60, "resume_time": 0},
     ),
     Preset(

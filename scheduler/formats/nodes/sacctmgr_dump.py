@@ -1,4 +1,4 @@
-"""`sacctmgr dump`: the tree of accounts and users with their shares and limits, and from Slurm 25.05 the QOS."""
+"""`sacctmgr dump`: accounts and users with their shares and limits, and from Slurm 25.05 the QOS."""
 
 import re
 
@@ -18,7 +18,8 @@ _FIELD = re.compile(r":\s*+(\w++)\s*+=\s*+((?:'[^']*+'|gres/\w++:|[^:])*+)", re.
 
 
 def statements(document: Document, report: Report) -> list[Statement]:
-    found, parent = [], ROOT
+    found: list[Statement] = []
+    parent = ROOT
     for line, text in document.lines(report):
         if not (row := text.translate(_QUOTES).strip()) or row.startswith("#"):
             continue

@@ -19,7 +19,6 @@ from scheduler.model.slurm.parameters import SCHEDULER, TWIN, Scope, find, value
 from scheduler.model.slurm.unsimulated import kept
 from scheduler.model.units import parse_number
 
-KINDS = ("qosname", "association", "usage", "reservationname", "reservation", "event")
 _OUT_OF_SERVICE = re.compile(r"(?<!power_)(?<!powered_)down|drain|drng|fail|maint|boot|inval", re.I)
 _REPEATS = ("hourly", "daily", "weekday", "weekend", "weekly")
 

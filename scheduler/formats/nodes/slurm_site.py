@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from scheduler.formats.batch import Batch
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.nodes.listing import nodes_of, some
-from scheduler.formats.nodes.slurm_config import KINDS, ConfigBuilder
+from scheduler.formats.nodes.slurm_config import ConfigBuilder
 from scheduler.formats.nodes.slurm_files import Config, gather
 from scheduler.formats.nodes.slurm_gres import Devices
 from scheduler.formats.nodes.slurm_memory import uncounted_removed
 from scheduler.formats.nodes.slurm_node import node_of
-from scheduler.formats.nodes.statement import Keys, Statement
+from scheduler.formats.nodes.statement import OF_SCHEDULING, Keys, Statement
 from scheduler.formats.source import Document, base_name
 from scheduler.model.errors import InputError
 from scheduler.model.hostlists import expand
@@ -39,7 +39,9 @@ def _filling(main: Config, others: list[Config], batch: Batch) -> Iterator[State
     own = {statement.kind for statement in main.of_kind(*_OF_NODES)}
     for config in others:
         name = base_name(config.documents[0].name)
-        yield from config.of_kind("setting", "gres", *KINDS, *(kind for kind in _OF_NODES if kind not in own))
+        yield from config.of_kind(
+            "setting", "gres", *OF_SCHEDULING, *(kind for kind in _OF_NODES if kind not in own)
+        )
         if config.of_kind(*own):
             batch.report.note(f"No Include names {name}, so its partitions and node states were left out")
         if config.of_kind("nodename"):
@@ -74,7 +76,7 @@ class _Builder:
         if kind == "setting":
             self._settings |= keys
             self._config.add(statement)
-        elif kind in KINDS:
+        elif kind in OF_SCHEDULING:
             self._config.add(statement)
         elif kind == "gres":
             self._devices.add(keys)

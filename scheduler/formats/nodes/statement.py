@@ -5,8 +5,8 @@ from typing import NamedTuple
 from scheduler.formats.source import Document
 
 Keys = dict[str, str]  # As slurm.conf and scontrol name them, in lower case.
-_NAMED_FIRST = ("partitionname", "nodeset", "downnodes", "include", "reservationname", "reservation")
-_NAMED_FIRST += ("qosname", "association", "usage", "event")
+# The kinds that only tell of scheduling.
+OF_SCHEDULING = ("qosname", "association", "usage", "reservationname", "reservation", "event")
 
 
 class Statement(NamedTuple):
@@ -19,7 +19,7 @@ class Statement(NamedTuple):
     @property
     def kind(self) -> str:
         first = next(iter(self.keys))
-        if first in _NAMED_FIRST:
+        if first in ("partitionname", "nodeset", "downnodes", "include", *OF_SCHEDULING):
             return first
         if self.keys.keys() & {"name", "autodetect"}:
             return "gres"

@@ -18,7 +18,7 @@ class Accounts:
                 self._accounts[each.account] = each
 
     def line(self, user: str, account: str, partition: str = "") -> list[Association]:
-        """A job's association, and the accounts above it up to the root. One that is not listed has one share."""
+        """A job's association, and the accounts above it. One that is not listed has one share."""
         account = account or self._defaults.get(user, ROOT)
         own = self._users.get((account, user, partition)) or self._users.get((account, user, ""))
         return [own or Association(account, user or "?"), *self.upward(account)]

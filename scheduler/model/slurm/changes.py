@@ -48,7 +48,7 @@ def key_of(text: str) -> Key | None:
 
 def checked(changes: Mapping[str, Any]) -> Values:
     """Under their usual names, as Slurm would read them. An empty value asks for Slurm's default."""
-    found = {}
+    found: Values = {}
     for given, value in changes.items():
         if isinstance(value, bool):
             value = "yes" if value else "no"
@@ -166,7 +166,8 @@ class Lines(NamedTuple):
 def lines(config: Slurm, changes: Values) -> Lines:
     """For the configuration as it was before the changes."""
     changes = with_enforcement(config, changes)
-    after, conf, commands = changed(config, changes, set()), [], []
+    after, conf = changed(config, changes, set()), []
+    commands: list[str] = []
     keys = [(key, text) for key, text in keyed(changes) if text != configured(config, key)]
     partitions: dict[str, list[str]] = {}
     for key, text in keys:

@@ -1,4 +1,4 @@
-"""What a site's Slurm files say besides its nodes. Values are Slurm's text, under the names in `parameters`."""
+"""What a site's Slurm files say besides its nodes, in Slurm's text, under the names in `parameters`."""
 
 from typing import Any
 

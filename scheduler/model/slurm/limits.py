@@ -54,7 +54,7 @@ class Limit(NamedTuple):
 
 
 def limits_of(config: Slurm, line: list[Association], partition: str, qos: str) -> list[Limit]:
-    """For each kind of limit the first that is set wins: partition's QOS, job's QOS, user, accounts upward."""
+    """Of each kind, the first that is set wins: partition's QOS, job's QOS, user, accounts upward."""
     if not config.enforces_limits:
         return []
     user, account = line[0].user, line[0].account
@@ -65,7 +65,7 @@ def limits_of(config: Slurm, line: list[Association], partition: str, qos: str) 
     taken: set[tuple[str, str]] = set()
     for name in dict.fromkeys(order):
         for parameter, (kind, each) in _OF_QOS.items():
-            whose = {"user": (user,), "account": (account,)}.get(each, ())
+            whose: tuple[str, ...] = {"user": (user,), "account": (account,)}.get(each, ())
             for resource, most in _amounts(config.of_qos(name, parameter)):
                 binds = (parameter, resource) not in taken
                 found.append(Limit(f"qos:{name}", parameter, kind, resource, most, whose, binds))

@@ -115,6 +115,10 @@ GENERAL = (
 )
 # Not Slurm's own.
 TWIN = (
+    # Real runs with no epilog had a mean of 0.41 s from an end to the start that it allowed.
+    Parameter(
+        "completing_time", number, "0.4", "Seconds after a job's end in which its nodes take no new one."
+    ),
     Parameter("timer_offset", whole, "0", "Seconds that the controller had run before the first job."),
     _choice("over_limit", "What becomes of a job that is larger or longer than allowed.", "reject", "run"),
 )

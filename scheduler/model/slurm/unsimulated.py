@@ -64,8 +64,8 @@ _HARMLESS = re.compile(
     r"bf_continue|max_script_size|max_submit_line_size|max_array_tasks|enable_user_top|.*env.*"
 )
 _FLAGS = {
-    "PriorityFlags": "accrue_always|calculate_running|depth_oblivious|(no_)?fair_tree|incr_only|max_tres(_gres)?|"
-    "no_normal_(all|assoc|part|qos|tres)|small_relative_to_time",
+    "PriorityFlags": "accrue_always|calculate_running|depth_oblivious|(no_)?fair_tree|incr_only|"
+    "max_tres(_gres)?|no_normal_(all|assoc|part|qos|tres)|small_relative_to_time",
     "SelectTypeParameters": "cr_(core|cpu)(_memory)?|cr_memory|cr_lln|cr_core_default_dist_block|none",
     "PreemptMode": "off|requeue|cancel|suspend|gang|cluster",
     "OverSubscribe": "no|exclusive",
@@ -73,8 +73,8 @@ _FLAGS = {
 }
 _RESERVATIONS = (
     "maint|spec_nodes|all_nodes|ignore_jobs|overlap|part_nodes|static|flex|magnetic|no_hold_jobs_after_end|"
+    "hourly|daily|weekday|weekend|weekly"
 )
-_RESERVATIONS += "hourly|daily|weekday|weekend|weekly"
 
 
 def kept(scope: Scope, name: str, text: str) -> tuple[str, str] | None:

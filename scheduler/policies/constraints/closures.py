@@ -32,7 +32,7 @@ class Reserved:
 
 
 class Reservations(Constraint):
-    """A job that asks for one runs on its nodes, and starts in its time. Once it is over, the job is as any."""
+    """A job that asks for one starts on its nodes and in its time; or, once it is over, as any other."""
 
     def __init__(self, planner: Planner, closures: list[Closure]) -> None:
         super().__init__("ReqNodeNotAvail")
@@ -95,7 +95,7 @@ class Reservations(Constraint):
 
 
 class Downtimes(Constraint):
-    """The nodes take no new job, and nobody knows for how long. The log already has what became of running ones."""
+    """The nodes take no new job, and nobody knows for how long. Running jobs go on as the log has them."""
 
     def __init__(self, planner: Planner, closures: list[Closure]) -> None:
         super().__init__("ReqNodeNotAvail")

@@ -98,10 +98,10 @@ class BackfillScheduler:
         group, slots = entry.group, self._slots
         assert group.readiness is not None
         nodes = group.readiness.now() & group.nodes
-        if enough(group, nodes) and (nodes := self._unclaimed(entry, nodes, unplanned)):
-            if self._jobs.start(entry, nodes):
-                slots.started()
-                return True
+        nodes = self._unclaimed(entry, nodes, unplanned) if enough(group, nodes) else 0
+        if nodes and self._jobs.start(entry, nodes):
+            slots.started()
+            return True
         if self._preemption.possible(group) and (nodes := self._unclaimed(entry, group.nodes, unplanned)):
             self._jobs.preempt(entry, nodes)
         return False

@@ -1,7 +1,8 @@
-"""What held a log's jobs back, where their options say: so that in a what-if they follow the simulated cause."""
+"""What held a log's jobs back, where their options say. In a what-if they follow the simulated cause."""
 
 import re
 from collections import Counter, defaultdict
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -106,7 +107,9 @@ class _Family:
                 self._submitted(parent)[0] > self._submitted(row)[0] or parent >= row for parent in parents
             ):
                 return None
-            states = ("started", "ended") if found and found[1] == "after" else ("ended",)
+            states: tuple[Literal["started", "ended"], ...] = (
+                ("started", "ended") if found and found[1] == "after" else ("ended",)
+            )
             each = [After(tuple(Parent(self._jobs[p].id, state) for state in states), "any") for p in parents]
             terms += [After(tuple(each))] if each else []
         return After(tuple(terms), "any" if "?" in dependency else "all") if terms else None

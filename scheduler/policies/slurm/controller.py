@@ -102,7 +102,7 @@ class Controller(BuiltIn):
         self._jobs.stop(job)
         if not job.queues or self._planner.fitting.coupled:
             self._jobs.touch(self.nodes)
-        self._released = True
+        self._released = self._released or not job.queues
 
     def touch(self, nodes: int) -> None:
         super().touch(nodes)

@@ -1,6 +1,7 @@
 """Slurm's jobs on their way into the queue, out of it onto nodes, and back when they are preempted."""
 
 from bisect import bisect_left, insort
+from collections import deque
 from heapq import heappop, heappush
 
 from scheduler.engine.clock import NEVER, SECOND, Time, ticks
@@ -45,10 +46,13 @@ class Jobs:
         self._barred: list[tuple[Time, int, Request]] = []  # They become eligible then.
         self._doomed: list[tuple[Time, int, Victim, Request]] = []  # They leave then, for the other job.
         self._freed: list[Request] = []  # By their throttle.
+        self._completing_time = ticks(config.get("completing_time"))
+        self._completing: deque[tuple[Time, int]] = deque()  # Until when these nodes clear up after a job.
         self.retry: Time = NEVER  # When a constraint that held a job back may relent.
 
     def next_time(self) -> Time:
         time = min(self.retry, self.groups.preemption.retry)
+        time = min(time, self._completing[0][0]) if self._completing else time
         time = min(time, self._barred[0][0]) if self._barred else time
         return min(time, self._doomed[0][0]) if self._doomed else time
 
@@ -113,6 +117,9 @@ class Jobs:
             if victim.job.status == "run" and victim.job.running_since == victim.since:
                 self._evict(victim, by)
             urgent = True
+        while self._completing and self._completing[0][0] <= now:
+            self.touch(self._completing.popleft()[1])
+            urgent = True
         self.queue.tidy()
         while self._barred and self._barred[0][0] <= now:
             job = heappop(self._barred)[2]
@@ -146,6 +153,8 @@ class Jobs:
     def start(self, entry: Entry, nodes: int) -> bool:
         """Start a job on some of these nodes, if it fits."""
         job, group, planner = entry.job, entry.group, self._planner
+        for _, completing in self._completing:
+            nodes &= ~completing
         found = self._fit(entry, nodes)
         while found is not None and (total := self.groups.limits.exceeded(group, found.nodes)) is not None:
             if not nodes & ~total.nodes:
@@ -187,6 +196,7 @@ class Jobs:
             for partition in running.partitions:
                 del partition.ends[bisect_left(partition.ends, running.end)]
                 partition.domain.dirty = True
+            self._completing.append((self._planner.now + self._completing_time, running.nodes))
             self.groups.limits.count(group, running.nodes, running.end, -1)
             self.groups.fairshare.run(group.share, group.billing, -1, self._planner.now)
             self.groups.preemption.stopped(job, group)
@@ -203,7 +213,7 @@ class Jobs:
     def preempt(self, entry: Entry, nodes: int) -> bool:
         """Tell jobs to leave, so that this one fits on some of these nodes. They go when the pass is over."""
         now, group = self._planner.now, entry.group
-        if entry.preempts > now:
+        if entry.preempts + self._completing_time > now:
             return True
         victims = self.groups.preemption.victims(group, nodes)
         for victim in victims:

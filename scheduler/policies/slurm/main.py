@@ -120,7 +120,7 @@ class MainScheduler:
     def _cause(self, entry: Entry, nodes: int) -> str:
         if entry.group.nodes and not nodes:
             return "Priority"
-        if self._planner.constraints and self._jobs.retry != NEVER or self._planner.fitting.coupled:
+        if self._jobs.retry != NEVER or self._planner.fitting.coupled:
             cause = obstacle(self._planner, entry.job, None).cause
             return cause if cause in ("cap", "standing", "outage", "drain") else "Resources"
         return "Resources"

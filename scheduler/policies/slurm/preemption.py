@@ -38,10 +38,9 @@ class Preemption:
 
     def level(self, qos: str, above: tuple[str, ...] = ()) -> int:
         """Higher for a QOS than for any that it may preempt."""
+        above += (qos,)
         listed = self._config.of_qos(qos, "Preempt") if self._by_qos and len(above) < 8 else ()
-        return max(
-            [1 + self.level(name, (*above, qos)) for name in listed if name not in (*above, qos)], default=0
-        )
+        return max([1 + self.level(name, above) for name in listed if name not in above], default=0)
 
     def started(self, allocation: Allocation, group: Group) -> None:
         job, config, partition = allocation.job, self._config, group.partition
@@ -87,7 +86,7 @@ class Preemption:
         return self._on and bool(self._prey(group))
 
     def victims(self, group: Group, nodes: int) -> list[Victim]:
-        """The lowest and smallest jobs without which one of the group fits on these nodes, none of them needless."""
+        """The lowest and smallest jobs without which one of the group fits on these nodes."""
         planner, candidates = self._planner, []
         for jobs in self._prey(group):
             for job, victim in jobs.items():

@@ -80,7 +80,7 @@ class Submission:
         return float(min([self._now.of_partition(partition, "MaxTime") or inf, *walls]))
 
     def _limit(self, job: Job, queue: str, qos: str) -> float | None:
-        """A job whose limit is the partition's old default has the new one, unless it named that limit itself."""
+        """A job whose limit is the partition's old default has the new one, unless it named that itself."""
         if job.kind != "best-effort" or (job.limit_s and self._then.partitions == self._now.partitions):
             return job.limit_s
         partition = self._partition(queue)
