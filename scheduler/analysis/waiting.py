@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scheduler.energy.ranges import Flags, Ints, floats, ints, members
-from scheduler.model.causes import titles
+from scheduler.model.causes import TITLES
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.result import Result
 from scheduler.model.schedule import HOLDING, WAITS, Cause, Index
@@ -20,7 +20,10 @@ class Interval(NamedTuple):
     end_s: float
     cause: str
     in_the_way: list[int]  # Rows of `jobs`, those that mattered most first.
-    title: str
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.cause]
 
 
 def intervals(result: Result, job: int | None = None) -> pl.DataFrame:
@@ -126,7 +129,6 @@ def explain(result: Result, job: int, most: int | None = None) -> list[Interval]
             end,
             cause,
             [by] if by is not None else _in_the_way(result, job, start, end, cause, held, heads),
-            titles(result.settings.policy)[cause],
         )
         for _, start, end, cause, by in own.iter_rows()
     ]
@@ -255,7 +257,7 @@ def bottleneck(result: Result, shares: pl.DataFrame) -> Bottleneck | None:
     if shares.is_empty():
         return None
     cause, share, queue = shares.select("cause", "share", "queue").row(0)
-    title = titles(result.settings.policy)[cause] + f", most of all {queue}" * (cause == "partition")
+    title = TITLES[cause] + f", most of all {queue}" * (cause == "partition")
     sentence = f"The largest cause, with {share:.0%} of all waiting: {title[0].lower()}{title[1:]}."
     settings = result.settings
     larger = min(result.site.nodes + max(1, result.site.nodes // 4), MAX_NODES)

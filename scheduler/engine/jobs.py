@@ -13,6 +13,8 @@ from scheduler.model.workload import Workload
 
 class JobTable:
     def __init__(self, workload: Workload, events: Events, recorder: Recorder, progress: Progress) -> None:
+        # The causes to record for a job that waits for a parent, and for its time. A policy may have its own.
+        self.held_by = "parent", "window"
         self.waiting: dict[Request, None] = {}
         self.dependencies = Dependencies(workload)
         self._events, self._recorder, self._progress = events, recorder, progress
@@ -30,7 +32,7 @@ class JobTable:
             self.reject(job, job.shape.refusal)
         elif after := job.spec.after:
             self.dependencies.hold(job, after)
-            self._recorder.wait(job, self._events.now, "parent")
+            self._recorder.wait(job, self._events.now, self.held_by[0])
         else:
             self._admit(job)
         self.release_children()
@@ -57,7 +59,7 @@ class JobTable:
         if spec.earliest_s or spec.start_s:
             job.earliest = ticks(max(spec.earliest_s or 0.0, spec.start_s or 0.0))
         if job.earliest > self._events.now:
-            self._recorder.wait(job, self._events.now, "window")
+            self._recorder.wait(job, self._events.now, self.held_by[1])
             if job.kind in ("best-effort", "immediate"):
                 self._events.schedule(Alarm(RELEASE, partial(self._enqueue, job)), job.earliest)
                 return

@@ -27,10 +27,3 @@ CAUSES = {
     "nodes": "The only nodes that suit it were full",
 }
 TITLES = CAUSES | {word: f"{ours} ({word})" for word, ours in REASONS.items()}
-_UNDER_SLURM = {"parent": "Dependency", "window": "BeginTime"}
-
-
-def titles(policy: str) -> dict[str, str]:
-    """Under `slurm`, with Slurm's word for each cause that it has one for."""
-    words = _UNDER_SLURM if policy == "slurm" else {}
-    return TITLES | {cause: f"{CAUSES[cause]} ({word})" for cause, word in words.items()}

@@ -80,7 +80,7 @@ class Reservations:
                     pool.rivals.append(other)
             self.pools[pool] = None
         pool.jobs += 1
-        if named or not shape.any_core or self.binds(job):
+        if named or demand.selector.always_ahead or not shape.any_core or self.binds(job):
             self._stop_counting(pool)
             pool.choosy += 1
             if shape.any_core:

@@ -33,6 +33,7 @@ class NodeSelector:
         self.static = static  # The order does not depend on what is free.
         self.downward, self.in_turn = downward, in_turn  # See `Packer.pack`.
         self.names_nodes = names_nodes  # If not, a job that any core serves just takes the lowest free ones.
+        self.always_ahead = False  # Whether even such a job has its nodes chosen as it is booked.
 
     def order(self, window: Window) -> Iterable[Offer]:
         return window.offers(None, self.downward)

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from scheduler.model.slurm.config import Association, Slurm
 from scheduler.model.slurm.notation import Tres, clock, is_counted
+from scheduler.model.slurm.options import node_count
 from scheduler.model.slurm.reasons import reason_for
 from scheduler.model.workload import Job
 
@@ -92,7 +93,8 @@ def _amounts(value: Any) -> list[tuple[str, float]]:
 
 
 def least_nodes(job: Job) -> int:
-    return sum([tasks.count for tasks in job.tasks]) if job.spread == "one-per-node" or job.exclusive else 1
+    apart = job.spread == "one-per-node" or job.exclusive
+    return sum([tasks.count for tasks in job.tasks]) if apart else node_count(job) or 1
 
 
 def tres_of(config: Slurm, job: Job, partition: str) -> Tres:

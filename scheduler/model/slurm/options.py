@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from scheduler.model.units import parse_megabytes
+from scheduler.model.workload import Job
 
 _SIZES = {"ntasks", "nodes", "cpus-per-task", "ntasks-per-node"}
 # What the reader has put into the job's other fields, or what changes nothing in the schedule.
@@ -56,6 +57,12 @@ def options_of(text: str) -> Options:
         int(throttle[1]) if throttle else 0,
         tuple(filter(None, given.get("reservation", "").split(","))),
     )
+
+
+def node_count(job: Job) -> int:
+    """The number of nodes over which tasks that may lie anyhow must be spread, or 0 for any number."""
+    nodes = options_of(job.options).number("nodes") if job.options and job.spread == "any" else 0
+    return nodes if len(job.tasks) == 1 and 1 < nodes < job.tasks[0].count else 0
 
 
 def array_of(job_id: str) -> str:

@@ -71,6 +71,7 @@ SCHEDULER = (
     Parameter("bf_resolution", positive, "60", "Seconds to which slots are rounded."),
     Parameter("bf_window_linear", whole, "0", "Seconds by which each batch of ends grows. 0 doubles it."),
     Parameter("bf_max_job_test", positive, "500", "Jobs tested in a backfill pass."),
+    Parameter("bf_node_space_size", whole, "0", "Stretches of time in a pass's plan. 0 is bf_max_job_test."),
     Parameter("bf_max_job_user", whole, "0", "Jobs tested for each user. 0 is no limit."),
     Parameter("bf_max_job_part", whole, "0", "Jobs tested for each partition."),
     Parameter("bf_max_job_user_part", whole, "0", "Jobs tested for each user in each partition."),

@@ -50,6 +50,8 @@ REASONS = {
     "Priority": "Behind jobs of higher priority",
     "ReqNodeNotAvail": "Too many of its nodes were reserved or down",
     "Reservation": "Its reservation had not begun",
+    "Dependency": "Waiting for a parent",
+    "BeginTime": "Before its time window",
     "JobArrayTaskLimit": "Its array had as many jobs as it allows",
     **{word: _LIMITS[of_qos, name][0].format(_NOUNS[of]) for word, (of_qos, name, of) in LIMITS.items()},
 }

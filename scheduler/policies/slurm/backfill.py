@@ -80,7 +80,7 @@ class BackfillScheduler:
             group.failed = number
             if array is not None:
                 array.tested.add(number)
-            if unplanned is not None:
+            if unplanned is not None and group.passed != number:
                 unplanned.entries.append(entry)
         queue.tidy()
         return starts
@@ -110,12 +110,12 @@ class BackfillScheduler:
         """Plans the jobs ahead, for as long as they leave this one enough of these nodes."""
         group, slots = entry.group, self._slots
         end, nodes = self._planner.now + group.length, slots.unclaimed(group, nodes)
-        while nodes and unplanned.next < len(unplanned.entries):
+        while nodes and unplanned.next < len(unplanned.entries) and not slots.full():
             claimed = self._plan(unplanned.entries[unplanned.next])
             unplanned.next += 1
             if claimed and slots.start < end and not enough(group, nodes := nodes & ~claimed):
                 return 0
-        return nodes
+        return 0 if slots.full() else nodes
 
     def _plan(self, entry: Entry) -> int:
         group, number, home = entry.group, self._queue.passes, entry.job.home

@@ -36,6 +36,7 @@ class Controller(BuiltIn):
         planner = promised.planner
         scenario, selector = planner.engine.scenario, BestFit(planner.layout)
         super().__init__(planner.layout.everywhere, selector, scenario.settings, dispatcher, promised, images)
+        planner.engine.jobs.held_by = "Dependency", "BeginTime"
         config, specs = scenario.site.slurm or Slurm(), scenario.workload.jobs
         arrivals = [job.submit_s for job in specs] or [0.0]
         first = ticks(min(arrivals))

@@ -8,7 +8,7 @@ from scheduler.engine.shapes import NodeSet
 from scheduler.model.slurm.config import Association, Slurm
 from scheduler.model.slurm.limits import Limit, limits_of, refusals, tres_of
 from scheduler.model.slurm.notation import Tres
-from scheduler.model.slurm.options import options_of
+from scheduler.model.slurm.options import node_count, options_of
 from scheduler.planner.planner import Planner
 from scheduler.planner.readiness import Readiness
 from scheduler.policies.constraints.closures import Reservations
@@ -85,7 +85,7 @@ class Groups:
         reserved = (
             self._reservations is not None and self._reservations.own(job, self._planner.now) is not None
         )
-        form: tuple[object, ...] = (job.shape, job.left, job.home and job)
+        form: tuple[object, ...] = (job.shape, job.left, job.home and job, node_count(spec))
         for constraint in self._planner.constraints:
             form += (constraint.group(job),)
         who = (
@@ -115,8 +115,9 @@ class Groups:
         )
         held = tres_of(config, spec, partition.name)
         exempt = self._lenient or job.carried or job.has_run
-        if shape.nodes.mask & ~partition.nodes and not shape.fits_on(partition.nodes):
-            self.refusal = self.refusal or f"it does not fit the nodes of partition:{partition.name}"
+        others, selector = shape.nodes.mask & ~partition.nodes, planner.demands[shape].selector
+        if (others or node_count(spec)) and planner.fitting.alone(job, selector, others) is None:
+            self.refusal = self.refusal or "it does not fit the nodes of its partition as it asks"
             return None
         for refusal in (
             () if exempt else refusals(config, spec, member.line, partition.name, member.limits, held)
@@ -132,6 +133,7 @@ class Groups:
         group.fewest, group.length = -(-shape.parts // most), max(1, planner.length(job) - self._kill_wait)
         group.qos, group.tallies, group.reserved = spec.qos, member.tallies, reserved
         group.level = (((job.carried << 4) + member.level) << 34) + (reserved << 33) + partition.tier
+        group.fewest, group.joint = node_count(spec) or group.fewest, "partitions=" in spec.options
         group.reserves = not job.carried and "noreserve" not in config.of_qos(spec.qos, "Flags")
         group.billing = float(held["billing"] * config.of_qos(spec.qos, "UsageFactor"))
         self.priority.prepare(group, member.line, held)

@@ -156,12 +156,11 @@ class Jobs:
         for _, completing in self._completing:
             nodes &= ~completing
         found = self._fit(entry, nodes)
-        while found is not None and (total := self.groups.limits.exceeded(group, found.nodes)) is not None:
-            if not nodes & ~total.nodes:
-                return False
-            nodes &= total.nodes
-            found = self._fit(entry, nodes)
         if found is None:
+            return False
+        if (total := self.groups.limits.exceeded(group, found.nodes)) is not None:
+            group.passed = self.queue.passes  # Slurm tries no other nodes, and the job holds back nobody.
+            self.reasons.excuse(group, total.reason)
             return False
         if not job.has_run:
             self.groups.priority.record(entry, self._recorder)

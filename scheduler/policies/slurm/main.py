@@ -64,11 +64,14 @@ class MainScheduler:
                     whole = False
                     break
                 continue
+            elif group.passed == number:
+                continue
             elif entry.job.home is not None:  # It is suspended, and only keeps others off its own nodes.
                 closed |= nodes_in(entry.job.home)
                 continue
             else:
                 group.failed = number
+                reasons.excuse(group, "")
                 preempts = self._preemption.possible(group) and self._jobs.preempt(entry, nodes)
                 if not (preempts or self.reserves(entry)):
                     continue

@@ -80,6 +80,7 @@ class Group:
         self.qos = ""
         self.reserves = True  # Whether it may hold back others.
         self.reserved = False  # Whether it is bound to a reservation.
+        self.joint = False  # Whether it is heterogeneous.
         self.billing = 0.0
         self.factors: list[float] = []  # Those that never change, times their weights.
         self.fixed = 0.0
@@ -92,7 +93,7 @@ class Group:
         self.held = ""  # Slurm's reason.
         # Of the passes.
         self.failed = 0  # The number of the last in which it was found unable to start.
-        self.passed = 0  # The same, for the main pass in which it held back nobody.
+        self.passed = 0  # The same, for the last in which it held back nobody.
         self.excuse = ""  # Why that was.
         # Of the record of causes.
         self.bucket = NULL

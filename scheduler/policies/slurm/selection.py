@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from scheduler.engine.masks import span
 from scheduler.engine.packing import Offer
+from scheduler.engine.request import Request
 from scheduler.engine.resources import CORES, Layout
 from scheduler.engine.shapes import Shape
+from scheduler.model.slurm.options import node_count
 from scheduler.planner.selector import NodeSelector, Window
 
 
@@ -19,7 +21,8 @@ class _Run:
 class BestFit(NodeSelector):
     def __init__(self, layout: Layout) -> None:
         super().__init__(static=False)
-        self._cores = layout.fields[CORES]
+        self.always_ahead = True
+        self._cores, self._guards = layout.fields[CORES], layout.guards
         self._weights = [zone.hardware.node.weight for zone in layout.zones]
         tiers = dict.fromkeys(sorted(self._weights), 0)
         for zone in layout.zones:
@@ -28,10 +31,27 @@ class BestFit(NodeSelector):
         self.least_loaded = False  # For the job in hand.
 
     def order(self, window: Window) -> Iterable[Offer]:
-        return self.sorted(window.job.shape, list(window.offers()))
+        return self.sorted(window.job, list(window.offers()))
 
-    def sorted(self, shape: Shape, offers: list[Offer]) -> list[Offer]:
+    def sorted(self, job: Request, offers: list[Offer]) -> list[Offer]:
         """Takes them in the order of their nodes."""
+        count = node_count(job.spec) if job.shape.most > 1 else 0
+        return self._spread(job.shape, offers, count) if count else self._best(job.shape, offers)
+
+    def _spread(self, shape: Shape, offers: list[Offer], count: int) -> list[Offer]:
+        """So many nodes, each offering only its share of the tasks, which are divided as evenly as they fit."""
+        each = [Offer(o.zone, n, n + 1, o.free) for o in offers for n in range(o.first, o.end)]
+        chosen = [(shape.parts_in(offer.free), offer.first, offer) for offer in self._best(shape, each, True)]
+        if sum([room for room, _, _ in chosen[:count]]) < shape.parts:
+            chosen.sort(key=lambda node: -node[0])
+        lacking, shares = shape.parts, []
+        for room, _, offer in sorted(chosen[:count]) if len(chosen) >= count else ():
+            tasks = min(room, lacking // (count - len(shares)))
+            lacking -= tasks
+            shares.append(Offer(offer.zone, offer.first, offer.end, self._guards + shape.part * tasks))
+        return shares
+
+    def _best(self, shape: Shape, offers: list[Offer], every: bool = False) -> list[Offer]:
         if len(offers) < 2:
             return offers
         if self.least_loaded:
@@ -50,7 +70,7 @@ class BestFit(NodeSelector):
                 ordered.append(tightest)
             ordered += best.offers
             lacking -= best.parts
-        for run in () if shape.by_parts else runs:  # Room for its parts may not be enough.
+        for run in () if shape.by_parts and not every else runs:  # Room for its parts may not be enough.
             ordered += run.offers
         return ordered
 

@@ -23,6 +23,7 @@ class Slots:
         self._window: Time = config.get("bf_window") * 60 * SECOND
         self._resolution: Time = config.get("bf_resolution") * SECOND
         self._growth: Time = config.get("bf_window_linear") * SECOND
+        self._most_records: int = config.get("bf_node_space_size") or config.get("bf_max_job_test")
         self._rounds_up = config.version >= "24.11"
         self._epoch = ticks(scenario.workload.epoch_s or 0)
         self._kill_wait = ticks(
@@ -44,6 +45,10 @@ class Slots:
         """The running jobs have changed."""
         self._batches.clear()
         self._earliest.clear()
+
+    def full(self) -> bool:
+        """Slurm's table has a record for each stretch of time, and a pass ends when it can take no more."""
+        return len(self._times) >= self._most_records
 
     def unclaimed(self, group: Group, nodes: int) -> int:
         """Those of these nodes that a job could keep from now to its limit; or none, if they are too few."""
@@ -81,6 +86,8 @@ class Slots:
                 if enough(group, nodes) and (chosen := self._choose(group, nodes, batches, batch)):
                     self._earliest[group.form] = start
                     self.claim(chosen, start, start + group.length)
+                    if group.joint and (idle := chosen & readiness.now()):  # Each part holds what it can get.
+                        self.claim(idle, now, start)
                     return chosen
                 if at + 1 < len(times):
                     later = min(later, times[at + 1])
@@ -103,14 +110,14 @@ class Slots:
             first -= 1
         for batch in range(first, last + 1):
             there = nodes & self._ready(group, batches, batch) if batch < last else nodes
-            if shape.most == 1:
+            if shape.most == 1 and not group.joint:
                 return self._selector.whole(there, shape.parts)
             time = batches[batch] + self._kill_wait if batch else planner.now
             offers = list(
                 planner.timelines.offers(shape.nodes.zones, shape.part, time, time + 1, ~there, False)
             )
             self._selector.least_loaded = group.partition.least_loaded
-            if placement := shape.packer.pack(self._selector.sorted(shape, offers)):
+            if placement := shape.packer.pack(self._selector.sorted(group.job, offers)):
                 return nodes_in(placement)
         return 0
 

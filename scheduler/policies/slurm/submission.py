@@ -173,12 +173,18 @@ class Submission:
         self, job: Job, options: Options, cpus: float, exclusive: bool, spans: list[Span]
     ) -> tuple[tuple[Tasks, ...], Any]:
         count, each = sum([tasks.count for tasks in job.tasks]), options.number("cpus-per-task") or 1
-        shaped = not options.given.keys().isdisjoint(("nodes", "ntasks-per-node", "nodelist"))
+        fixed = "ntasks-per-node" in options.given
+        shaped = fixed or "nodes" in options.given or "nodelist" in options.given
         loose = not shaped and (
             "any-nodes" in options.given or options.number("ntasks") * each == cpus > each
         )
         sizes = [span.node.cores for span in spans if span.node.cores >= each] or [each]
         fits = max([tasks.cores for tasks in job.tasks]) * cpus / job.cores <= max(sizes)
+        uneven = options.number("nodes") == count < options.number("ntasks") and count > 1
+        if uneven and options.number("ntasks") * each == cpus and not (exclusive or job.gpus or fixed):
+            return _divided(
+                job, int(cpus // each), cpus
+            ), "any"  # The policy keeps it to its number of nodes.
         if loose and not cpus % each and not (job.gpus and fits):
             if not (exclusive or job.gpus):
                 return _divided(job, int(cpus // each), cpus), "any"
@@ -222,7 +228,10 @@ class Submission:
             if not options.sized or job.memory_mb >= min(sizes) * nodes:
                 return groups
             new = 0, min(sizes)
-        shared = sum([tasks.count for tasks in groups]) if spread == "any" else 1
+        # What is for each node is divided among the tasks that may share one.
+        shared = (
+            max(1, sum([t.count for t in groups]) / (options.number("nodes") or 1)) if spread == "any" else 1
+        )
         found = tuple(replace(tasks, memory_mb=new[0] * tasks.cores + new[1] / shared) for tasks in groups)
         if not options.names_memory and not isclose(
             sum([t.count * t.memory_mb for t in found]), job.memory_mb
