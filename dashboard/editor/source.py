@@ -10,6 +10,7 @@ from dashboard.editor.models import Draft, Text
 from dashboard.editor.tabs import Tab, endpoint
 from dashboard.templatetags import format_title
 from scheduler import formats
+from scheduler.editing.patches import without_ids
 from scheduler.editing.text_edit import applied
 from scheduler.formats import Imported, Source
 from scheduler.formats.identifying import format_of, is_binary
@@ -38,7 +39,8 @@ def _views(draft: Draft, step: int) -> dict[str, str]:
     model, start = drafts.model(draft, step), files.origin(draft, step)
     names = formats.writers_for(model)
     own = format_of(start.sources) if start and not is_binary(start.sources[0].data) else None
-    if start and own and (own.patcher or own.name in names or start.model == model):
+    # A draft's parts have ids, which an upload's lack.
+    if start and own and (own.patcher or own.name in names or without_ids(start.model) == without_ids(model)):
         return {OWN: own.title} | {name: format_title(name) for name in names if name != own.name}
     return {name: format_title(name) for name in sorted(names, key="json".__ne__)}
 

@@ -1,5 +1,7 @@
 """An item is a name and a line of versions. A version never changes, so a run can point at it."""
 
+from functools import cached_property
+
 from django.db import models
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -8,7 +10,10 @@ from django.utils import timezone
 from dashboard import records
 from dashboard.accounts.owned import Deletable, Owned
 from dashboard.library.parcels import LOG_FILE, MODEL_FILE
+from scheduler.formats import json_format
 from scheduler.formats.source import base_name
+from scheduler.hardware.slurm_contents import contents
+from scheduler.model.site import Site
 
 NAME_LENGTH = 200
 
@@ -96,6 +101,15 @@ class Version(models.Model):
             for label in ("job", "node", "core", "GPU", "rate", "sample")
             if (count := self.facts.get(f"{label.lower()}s"))
         ]
+
+    @cached_property
+    def slurm_contents(self) -> str:
+        """What a site's Slurm configuration holds. Empty if there is none."""
+        try:
+            site = json_format.loads(self.model_json()) if self.facts["kind"] == Kind.SITE else None
+        except records.Damaged:  # The item's page says so.
+            return ""
+        return (contents(site.slurm) or "only defaults") if isinstance(site, Site) and site.slurm else ""
 
     @property
     def suggested_policy(self) -> str:

@@ -69,7 +69,9 @@ def summary(job: Job) -> str:
 
 
 def _change(label: str, one: str, other: str) -> str:
-    label = label if label[:2].isupper() or label == "QoS" else label[0].lower() + label[1:]
+    label = (
+        label if label[:2].isupper() or label.startswith(("QoS", "Slurm")) else label[0].lower() + label[1:]
+    )
     one, other = (text if len(text) <= 80 else text[:79] + "…" for text in (one, other))
     return f"{label} changed" if one == other else f"{label} {one or 'none'} → {other or 'none'}"
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from scheduler.editing.slurm_options import read_options
 from scheduler.figures.style import moment
 from scheduler.formats import dates
 from scheduler.hardware.notation import TEXT, Notation, checked, listed, named
@@ -81,6 +82,7 @@ class Field:
     hint: str = ""
     choices: Mapping[str, str] | None = None
     lines: bool = False
+    help: str = ""  # Stands below it in the panel.
 
     def text(self, value: Any) -> str:
         return "" if value is None or (value == self.empty and not self.choices) else self.show(value)
@@ -156,6 +158,22 @@ FIELDS = {
     "due_s": _time("Due"),
     "cancel_s": _time("Cancelled if waiting at", hint="never"),
     "recorded_start_s": _time("Recorded start"),
+    "held_s": Field(
+        "Held before arrival",
+        seconds,
+        show_seconds,
+        0,
+        "not held",
+        help="How long before its arrival it was submitted, as when it waited for a dependency.",
+    ),
+    "options": Field(
+        "Slurm options",
+        read_options,
+        hint="ntasks=6 nice=10 constraint=ib",
+        lines=True,
+        help="Its request in sbatch's words, read only by the policy slurm. Changing its tasks, cores, "
+        "memory, placement or queue removes the options that would undo that.",
+    ),
     "user": Field("User"),
     "queue": Field("Queue"),
     "group": Field("Group"),

@@ -6,6 +6,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from scheduler.editing.jobs import renamed_parents, shifted
+from scheduler.editing.slurm_options import without_stale
 from scheduler.model.errors import InputError
 from scheduler.model.units import counted
 from scheduler.model.workload import Job, Workload
@@ -25,7 +26,8 @@ def changed(workload: Workload, jobs: Sequence[Job], change: Callable[[Job], Job
 
 def swapped(workload: Workload, new: dict[str, Job], added: Sequence[Job] = ()) -> Workload:
     """With jobs replaced, by their old ids. Those who wait for a renamed job follow it."""
-    jobs = [new.get(job.id, job) for job in workload.jobs]
+    # Every edit of a job's fields passes here, so none leaves options behind that would undo it.
+    jobs = [without_stale(job, new[job.id]) if job.id in new else job for job in workload.jobs]
     if renamed := {old: job.id for old, job in new.items() if job.id != old}:
         jobs = [renamed_parents(job, renamed) if job.after else job for job in jobs]
     return replace(workload, jobs=(*jobs, *added))

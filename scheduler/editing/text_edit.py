@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scheduler.editing import jobs as paths
+from scheduler.editing.slurm_options import without_stale
 from scheduler.formats.losses import in_words
 from scheduler.hardware import difference, parts
 from scheduler.hardware.fields import title
@@ -84,7 +85,7 @@ class _Edit:
     def _children(self, shown: Any, typed: Any, own: Any, whose: str) -> tuple[parts.Part, ...]:
         if [type(part) for part in shown] != [type(part) for part in own]:
             raise self._refusal("layout", whose)
-        pairs = difference.paired(shown, typed)
+        pairs = _paired(shown, typed)
         return tuple(
             self.record(shown[pairs[index]], part, own[pairs[index]], title(part))
             if index in pairs
@@ -130,7 +131,18 @@ class _Edit:
         if own.phases and not typed.phases and not shown.phases and typed.run_s != shown.run_s:
             own, typed = own.lasting(typed.work_s), replace(typed, run_s=shown.run_s)
         changed: Job = self.record(shown, typed, own, f"job {own.id}")
-        return changed
+        # Options that the text shows stay as they are typed, or the text would no longer be the draft's.
+        return changed if typed.options else without_stale(own, changed)
+
+
+def _paired(shown: tuple[parts.Part, ...], typed: tuple[parts.Part, ...]) -> dict[int, int]:
+    """Nodes may differ only in what is hidden, such as features, so one that has not moved is itself."""
+    if len(shown) != len(typed):
+        return difference.paired(shown, typed)
+    moved = [index for index, part in enumerate(typed) if part != shown[index]]
+    pairs = difference.paired(*(tuple(each[index] for index in moved) for each in (shown, typed)))
+    still = {index: index for index in set(range(len(typed))) - set(moved)}
+    return still | {moved[new]: moved[old] for new, old in pairs.items()}
 
 
 def _content(job: Job) -> bytes:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from scheduler.formats.registry import Model
+from scheduler.hardware.slurm_contents import contents
 from scheduler.model.base import Record
 from scheduler.model.site import Gpu, Group, Node, Processor, Site
 from scheduler.model.workload import Job, Tasks, Workload
@@ -26,17 +27,20 @@ _WORDS = {
     "gpu_memory_mb": "GPU memory",
     "gpu_models": "GPU models",
     "gpus": "GPUs",
+    "held_s": "time held before arrival",
     "idle_w": "idle power",
     "image": "disk image",
     "immediate": "immediate start",
     "limit_s": "time limit",
     "max_count": "range of tasks",
     "off_w": "power when off",
+    "options": "Slurm options",
     "peak_w": "peak power",
     "preemptible": "protection from preemption",
     "pstates": "P-states",
     "qos": "QoS",
     "run_s": "run time",
+    "slurm": "Slurm configuration",
     "start_s": "fixed start",
     "states": "power states",
     "submit_s": "arrival",
@@ -67,6 +71,8 @@ def losses(model: Model, back: Model, title: str) -> list[str]:
         else:
             plural = "kinds of node" if isinstance(first, Node) else f"{noun}s"
             whose = f"{len(owners):,} {plural}" + (f" (first: {first.id})" if noun == "job" else "")
+        if field == "slurm" and gone and (held := contents(first.slurm)):
+            whose += f", with its {held}"
         sentences.append(f"{title} {'cannot hold' if gone else 'changes'} the {in_words(field)} of {whose}.")
     return sentences
 
@@ -97,7 +103,7 @@ def _differences(before: Record, after: Record, owner: Record) -> Iterator[tuple
             continue
         if field == "run_s" and old is None:  # Told as the loss of its phases.
             continue
-        pairs = [] if field == "after" else _pairs(old, new)
+        pairs = [] if field in ("after", "slurm") else _pairs(old, new)
         if field == "site" and pairs:
             if any(_differences(old, new, owner)):
                 yield owner, field, False
@@ -110,7 +116,9 @@ def _differences(before: Record, after: Record, owner: Record) -> Iterator[tuple
                 if one != other:
                     yield from _differences(one, other, owner)
         elif not _close(old, new):
-            yield owner, _PARTS.get((type(before), field), field), not new or field == "preemptible"
+            # These two are not empty by default.
+            gone = new == 1 if field == "weight" else not new or field == "preemptible"
+            yield owner, _PARTS.get((type(before), field), field), gone
 
 
 def _nodes(children: tuple[Group | Node, ...]) -> tuple[Node, ...]:

@@ -1,7 +1,7 @@
 """How two sites differ, in sentences."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
@@ -9,12 +9,12 @@ import msgspec
 
 from scheduler.hardware.fields import FIELDS, NESTED, Field, title
 from scheduler.hardware.parts import Part, alone
+from scheduler.hardware.slurm_difference import Change, slurm_changes
 from scheduler.model import units
 from scheduler.model.base import Record
 from scheduler.model.site import Node, Site
 
 MOST_LINES = 200
-Change = tuple[str, str]  # Where, and what.
 # Parts are paired by the first of these in which they agree: id, all, name, all but the name, and sort.
 _LIKENESSES: tuple[Callable[[Part], Hashable], ...] = (
     lambda part: part.id or id(part),
@@ -26,18 +26,23 @@ _LIKENESSES: tuple[Callable[[Part], Hashable], ...] = (
 
 
 def difference(before: Site, after: Site) -> list[str]:
-    """The totals first. A change made to many parts is one line."""
+    """The totals first, then the Slurm configuration. A change made to many parts is one line."""
     totals = [
         f"{label} in all: {old:,} → {new:,}"
         for label in ("Nodes", "Cores", "GPUs")
         if (old := getattr(before, label.lower())) != (new := getattr(after, label.lower()))
     ]
-    places: dict[str, list[str]] = defaultdict(list)
-    for where, what in _tree(before, after, ""):
-        places[what].append(where or "Site")
-    lines = [f"{_few(where)}: {what}" for what, where in places.items()]
+    sorts = [*slurm_changes(before.slurm, after.slurm), _tree(before, after, "")]
+    lines = [line for changes in sorts for line in _lines(changes)]
     rest = len(lines) - MOST_LINES
     return totals + lines[:MOST_LINES] + [f"and {rest:,} more changes"] * (rest > 0)
+
+
+def _lines(changes: Iterable[Change]) -> list[str]:
+    places: dict[str, list[str]] = defaultdict(list)
+    for where, what in changes:
+        places[what].append(where or "Site")
+    return [f"{_few(where)}: {what}" for what, where in places.items()]
 
 
 def _few(places: list[str]) -> str:

@@ -9,6 +9,7 @@ from scheduler.hardware import notation
 from scheduler.hardware.curves import CURVE
 from scheduler.hardware.notation import (
     CELSIUS,
+    FEATURES,
     FLAG,
     MEMORY,
     NUMBER,
@@ -99,6 +100,8 @@ FIELDS: dict[type[Record], dict[str, Field]] = {
         ),
         "category": Field("Category", TEXT, "none"),
         "partitions": Field("Partitions", listed(TEXT), "none"),
+        "features": Field("Features", FEATURES, "none", "For a job's --constraint."),
+        "weight": Field("Weight", WHOLE, "1", "Slurm fills the lowest first."),
         "dedicated": Field("Dedicated", FLAG, help="It runs only the jobs of its own partitions."),
         "resources": Field("Named resources", named(NUMBER), "disk = 500"),
         "units": Field(

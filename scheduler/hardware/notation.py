@@ -83,7 +83,14 @@ def named(each: Notation) -> Notation:
     return Notation(read, show, lines=True)
 
 
+def _features(text: str) -> tuple[str, ...]:
+    if sign := re.search(r"[&|*()\[\]]", text):
+        raise InputError(f"{sign[0]} belongs in a job's constraint. List the features like intel, ib.")
+    return tuple(dict.fromkeys(re.findall(r"[^,;\s]+", text)))
+
+
 TEXT = Notation(str)
+FEATURES = Notation(_features, ", ".join)
 PROSE = Notation(str, lines=True)
 UPPER = Notation(str.upper)
 WHOLE = Notation(lambda text: units.parse_whole(text, "This"))

@@ -104,7 +104,7 @@ async function load(choice = { view: shown?.view, file: shown?.file }) {
   if (!answer.error) own(answer.kept);
   const { views = {}, files = [], losses = [], text = "", unavailable = answer.error } = answer;
   $("source-views").replaceChildren(...Object.entries(views).map(viewButton));
-  $("source-file").replaceChildren(...files.map((name, index) => new Option(name.replace(/^.*\.zip\//, ""), index, false, index === answer.file)));
+  $("source-file").replaceChildren(...files.map((name, index) => new Option(name.replace(/^.*\.(zip|tar|tgz|tar\.gz)\//i, ""), index, false, index === answer.file)));
   $("source-file").hidden = files.length < 2;
   $("source-losses").hidden = !losses.length;
   $("source-losses").lastElementChild.replaceChildren(...losses.map((loss) => element("li", "", loss)));

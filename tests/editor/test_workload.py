@@ -116,3 +116,13 @@ def test_a_crowded_window_draws_the_longest_jobs_and_the_selected(tab, monkeypat
     monkeypatch.setattr(timeline, "MOST_BARS", 1)
     scene = tab.send("workload/timeline", window=[0, 500], ids=["3"])
     assert ([job["id"] for job in scene["jobs"]], scene["inside"]) == (["1", "3"], 3)
+
+
+def test_the_panel_shows_slurm_options_until_an_edit_makes_them_stale(web):
+    tab = Tab.of(web, stored(web))
+    tab.set("1", "options", "ntasks=3 nice=10")
+    tab.set("1", "held_s", "2m")
+    tab.set("1", "tasks.0.count", "2")
+    html = tab.send("workload/panel", ids=["1"])["html"]
+    assert "\nnice=10</textarea>" in html
+    assert 'name="held_s" value="2 min"' in html

@@ -14,6 +14,7 @@ def test_every_field_of_the_model_can_be_edited(kind):
     assert {*fields.FIELDS[kind], *fields.NESTED.get(kind, {})} == set(kind.__struct_fields__) - {
         "children",
         "id",
+        "slurm",  # It is changed as text, or for one run.
     }
 
 
@@ -44,6 +45,10 @@ def test_every_field_of_the_model_can_be_edited(kind):
         (Node, "curve_w", "0 100\n25 200\n100 500", (100, 200, 300, 400, 500)),
         (Node, "curve_w", "100\n250\n400", (100, 250, 400)),
         (Node, "partitions", "batch, gpu,", ("batch", "gpu")),
+        (Node, "features", "intel,ib  rack-1, ib", ("intel", "ib", "rack-1")),
+        (Node, "features", "", ()),
+        (Node, "weight", "0", 0),
+        (Node, "weight", "", 1),
         (Node, "resources", "disk = 500\n\nlicence: 2", {"disk": 500, "licence": 2}),
         (Node, "units", "cores = 4, 4", {"cores": (4, 4)}),
         (Site, "extra", "a = b = c", {"a": "b = c"}),
@@ -70,6 +75,8 @@ def test_values_are_read_as_people_type_them(kind, name, text, value):
         (Node, "curve_w", "10\t100\n50\t200\n100\t400", "from 0 to 100"),
         (Node, "resources", "disk = 1\ndisk = 2", "Line 2: disk is given twice"),
         (Node, "resources", "disk", "name = value"),
+        (Node, "features", "intel&ib", "belongs in a job's constraint"),
+        (Node, "weight", "1.5", "whole number"),
         (Node, "name", "a\0b", "control character"),
         (Site, "broker", "fastest", "round-robin, random, least-loaded"),
     ],

@@ -156,6 +156,7 @@ def hardware(node: Node) -> bytes:
     plain = replace(
         node, name="", count=1, memory_mb=None, category="", partitions=(), dedicated=False, extra=None, id=""
     )
+    plain = replace(plain, features=(), weight=1)
     # Equal machines report slightly different amounts of memory.
     return msgspec.json.encode([plain, node.memory_mb and units.memory(node.memory_mb)])
 
@@ -171,15 +172,24 @@ def rewrite(site: Site, place: Place, new: Site | Part, *, alike: bool = False) 
         def changed(part: Part) -> Part:
             if isinstance(part, Group):
                 return replace(part, children=tuple(map(changed, part.children)))
-            return replace(part, **changes) if hardware(part) == same else part
+            if hardware(part) != same:
+                return part
+            own = {"features": _refeatured(part, old, changes["features"])} if "features" in changes else {}
+            return replace(part, **changes | own)
 
         site = replace(site, children=tuple(map(changed, site.children)))
     site = put(site, path_of(place), new)
     return _followed(site, old.name, new.name) if place and old.name != new.name else site
 
 
+def _refeatured(node: Node, old: Node, features: tuple[str, ...]) -> tuple[str, ...]:
+    """It gains and loses what `old` did, and keeps features of its own, such as its rack's."""
+    kept = [name for name in node.features if name in features or name not in old.features]
+    return tuple(dict.fromkeys([*kept, *(name for name in features if name not in old.features)]))
+
+
 def _followed(site: Site, old: str, new: str) -> Site:
-    """Clusters go on managing a part that was renamed."""
+    """Clusters, reservations and downtimes go on naming a part that was renamed."""
     if not (old and new):
         return site
     shared = any(part.name.casefold() == old.casefold() for _, part in walk(site))
@@ -187,5 +197,13 @@ def _followed(site: Site, old: str, new: str) -> Site:
     def names(member: str) -> tuple[str, ...]:
         return (member,) * shared + (new,) if member.casefold() == old.casefold() else (member,)
 
-    clusters = [replace(each, members=sum(map(names, each.members), ())) for each in site.clusters]
-    return replace(site, clusters=tuple(clusters))
+    def renamed(members: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for member in members for name in names(member))
+
+    clusters = tuple(replace(each, members=renamed(each.members)) for each in site.clusters)
+    slurm = site.slurm and replace(
+        site.slurm,
+        reservations=tuple(replace(each, nodes=renamed(each.nodes)) for each in site.slurm.reservations),
+        downtimes=tuple(replace(each, nodes=renamed(each.nodes)) for each in site.slurm.downtimes),
+    )
+    return replace(site, clusters=clusters, slurm=slurm)

@@ -1,5 +1,6 @@
 """The rows of the tree. However large the site, they are few: long lists show the part near the choice."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from scheduler.model.units import counted
 
 PAGE = 20
 ALL_OPEN_UP_TO = 40  # Parts; in a larger site only the groups around the choice are open.
+_WEIGHT = re.compile(r"\bweight\s*[=:]?\s*(\d{1,10})\b", re.I)
 
 
 class Row(NamedTuple):
@@ -23,8 +25,9 @@ class Row(NamedTuple):
 
 
 def rows(site: Site, chosen: Place, search: str) -> list[Row]:
-    if words := search.casefold().split():
-        found = [(at, part) for at, part in walk(site) if all(word in _searched(part) for word in words)]
+    if search.strip():
+        words, weights = _WEIGHT.sub(" ", search).casefold().split(), set(map(int, _WEIGHT.findall(search)))
+        found = [(at, part) for at, part in walk(site) if _matches(part, words, weights)]
         last = f"{len(found) - PAGE:,} more match" if found else "Nothing matches"
         shown = [_row(at, part)._replace(depth=1) for at, part in found[:PAGE]]
         return shown + [Row("", 1, last)] * (not 0 < len(found) <= PAGE)
@@ -32,11 +35,19 @@ def rows(site: Site, chosen: Place, search: str) -> list[Row]:
     return list(_below(site, (), chosen, small))
 
 
+def _matches(part: Part, words: list[str], weights: set[int]) -> bool:
+    """A weight is matched whole: 1 is not 10."""
+    if weights and not (isinstance(part, Node) and part.weight in weights):
+        return False
+    text = _searched(part)
+    return all(word in text for word in words)
+
+
 def _searched(part: Part) -> str:
     if isinstance(part, Group):
         return f"{part.name} {part.kind}".casefold()
     models = [*(each.model for each in part.processors), *(each.model for each in part.gpus)]
-    return " ".join([title(part), part.category, *part.partitions, *models]).casefold()
+    return " ".join([title(part), part.category, *part.partitions, *part.features, *models]).casefold()
 
 
 def _row(place: Place, part: Part) -> Row:

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 
 from dashboard import pages
 from dashboard.accounts import gate
-from dashboard.editor.site import curve, edits, outline
+from dashboard.editor.site import curve, edits, outline, partition_table
 from dashboard.editor.site.form import Form, Offer
 from dashboard.editor.site.paths import id_at, part_at
 from dashboard.editor.site.picture import Picture
@@ -79,6 +79,8 @@ def context(
         "first": place and place[-1] == 0,
         "last": place and place[-1] == len(getattr(part_at(site, place[:-1]), "children", ())) - 1,
     }
+    if isinstance(part, Site) and (partitions or site.slurm):
+        found["table"] = partition_table.table(site)
     if isinstance(part, Node):
         entries = Counter(edits.hardware(each) for _, each in walk(site) if isinstance(each, Node))
         found["dips"] = any(later < watts for watts, later in pairwise(part.curve_w))

@@ -18,6 +18,7 @@ OF_SEVERAL = ("kind", "run_s", "limit_s", "count", "cores", "memory_mb", "gpus",
 SECTIONS = {
     "Owner and priority": ("user", "queue", "group", "account", "qos", "priority"),
     "Placement and image": ("spread", "exclusive", "preemptible", "image_id", "image_mb", "hosts"),
+    "Slurm": ("options", "held_s"),
     "More": ("earliest_s", "due_s", "cancel_s", "recorded_start_s", "reference_speed", "extra"),
 }
 LEVELS = ("cpu", "memory", "net", "gpu")
