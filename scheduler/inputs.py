@@ -79,11 +79,13 @@ def bundled(workload: Workload, site: Site, result: "Result") -> bytes:
     from scheduler.formats import bundle
     from scheduler.model.settings import Settings
     from scheduler.policies import presets
+    from scheduler.policies.slurm import setup
 
     used = result.settings.model_dump(mode="json")
     policy, options = used.pop("policy"), used.pop("options")
     preset = presets.catalogue().get(policy)
-    usual = Settings.model_validate(preset.values if preset else {}).model_dump(mode="json")
+    implied = setup.implied(site, options) if policy == presets.SLURM else {}
+    usual = Settings.model_validate((preset.values if preset else {}) | implied).model_dump(mode="json")
     # Only the changes, so that the inputs can still be tried under another policy.
     changed = {name: value for name, value in used.items() if value != usual[name]}
     return bundle.pack(

@@ -15,7 +15,7 @@ from scheduler.model.scenario import Scenario
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.slurm import changes
-from scheduler.model.slurm.parameters import PARAMETERS
+from scheduler.model.slurm.parameters import PARAMETERS, TWIN
 from scheduler.model.tariff import Tariff
 from scheduler.model.typed import validated
 from scheduler.model.workload import Workload
@@ -132,6 +132,16 @@ def resolve(
         options = changes.checked(of_slurm)
         values = setup.implied(site or workload.site, options) | values
     return validated(Settings, preset.values | values | {"policy": preset.name, "options": options})
+
+
+def what_ifs(settings: Mapping[str, Any]) -> list[str]:
+    """Those of these settings that ask about another cluster or load than a log's own."""
+    own = {parameter.name for parameter in TWIN}
+    plain = {name: name.strip().lower().replace("-", "_") for name in settings}
+    sizes = [
+        name for name in settings if plain[name] in ("resize_nodes", "resize_gpus", "load") and settings[name]
+    ]
+    return sizes + [name for name in settings if changes.is_slurms(name) and plain[name] not in own]
 
 
 def _preset(workload: Workload, site: Site | None, policy: str | type[Policy] | None) -> Preset:

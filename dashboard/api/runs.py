@@ -20,6 +20,7 @@ from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.result import Result
 from scheduler.model.settings import Settings
+from scheduler.model.slurm.changes import usual_name
 from scheduler.policies import presets
 
 router = Router()
@@ -60,7 +61,7 @@ class NewRun(Body):
 
 def declared(name: str) -> str:
     plain = name.strip().lower().replace("-", "_")
-    return plain if plain in Settings.model_fields else name
+    return plain if plain in Settings.model_fields else usual_name(name)
 
 
 def as_typed(value: Value) -> str:

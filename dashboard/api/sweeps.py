@@ -58,7 +58,7 @@ def _shown(study: Study) -> Sweep:
         runs_total=outcome.total,
         runs_done=outcome.done,
         runs_failed=len(outcome.missing),
-        axes={name: list(dict.fromkeys(p.values[name] for p in outcome.points)) for name in study.axes},
+        axes={name: list(dict.fromkeys(p.values[name] for p in outcome.points)) for name in study.shown_axes},
         answer=outcome.answer(),
         created_at=study.created_at,
     )

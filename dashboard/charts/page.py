@@ -4,9 +4,13 @@ from math import ceil
 from typing import Any
 
 from dashboard.charts import why
+from dashboard.runs import fidelity, slurm_specs
+from dashboard.runs.models import Run
 from dashboard.telemetry import sections
+from scheduler.analysis.diagnosis import diagnosis
 from scheduler.analysis.headlines import headlines
 from scheduler.figures.catalogue import figures
+from scheduler.figures.memo import per_result
 from scheduler.figures.view import extent
 from scheduler.figures.workflow import MOST_LINKS
 from scheduler.model import units
@@ -14,9 +18,11 @@ from scheduler.model.result import Result
 from scheduler.model.schedule import State
 
 Facts = list[tuple[str, str]]
+_diagnosis = per_result(diagnosis)
 
 
-def context(result: Result) -> dict[str, Any]:
+def context(run: Run) -> dict[str, Any]:
+    result, carried = run.result(), fidelity.carried(run)
     summary = result.summary
     stacks = [("component", "Component"), ("rack", "Rack"), ("node", "Node")]
     if not result.inventory.enclosures:
@@ -27,6 +33,9 @@ def context(result: Result) -> dict[str, Any]:
         "summary": summary,
         "headlines": shown,
         "headline_columns": ceil(len(shown) / ceil(len(shown) / 6)),  # Even lines of at most six.
+        "fidelity": carried,
+        "diagnosis": _diagnosis(result) if carried and carried.own else [],
+        "slurm_lines": slurm_specs.lines(run),
         "why": why.of_run(result),
         "audit": result.audit,
         "notes": result.notes,

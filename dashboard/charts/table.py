@@ -13,7 +13,7 @@ from scheduler.figures.memo import per_result
 from scheduler.figures.style import clock
 from scheduler.figures.view import Choices
 from scheduler.model import units
-from scheduler.model.causes import CAUSES
+from scheduler.model.causes import TITLES
 from scheduler.model.result import Result
 
 PAGE = 20
@@ -85,7 +85,7 @@ def whole(result: Result, most: int) -> tuple[list[Column], list[tuple[list[str]
     """For a file: each job's texts, and the numbers to sort by. The last column says why it waited most."""
     columns = [*_columns(result), Column("cause", "Waited most for")]
     jobs = result.jobs.head(most).with_columns(
-        waiting.main_causes(result).head(most).replace(CAUSES).alias("cause")
+        waiting.main_causes(result).head(most).replace(TITLES).alias("cause")
     )
     rows = []
     for job in jobs.select(column.name for column in columns).iter_rows():

@@ -6,10 +6,11 @@ from scheduler.analysis import waiting
 from scheduler.figures.gantt import explained
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import clock
-from scheduler.model.causes import CAUSES
+from scheduler.model.causes import TITLES
 from scheduler.model.result import Result
 
 MOST_NAMED = 6
+_FACTORS = {"priority": "In all", "fairshare": "Fair share", "size": "Job size", "qos": "QOS", "tres": "TRES"}
 
 
 @per_result
@@ -18,7 +19,7 @@ def of_run(result: Result) -> dict[str, Any] | None:
     found = waiting.bottleneck(result, shares)
     if found is None:
         return None
-    causes = [row | {"title": CAUSES[row["cause"]]} for row in shares.iter_rows(named=True)]
+    causes = [row | {"title": TITLES[row["cause"]]} for row in shares.iter_rows(named=True)]
     longest = result.jobs["job_id"][result.jobs["wait_s"].arg_max() or 0]
     return {"bottleneck": found, "causes": causes, "longest": longest}
 
@@ -27,7 +28,11 @@ def of_job(result: Result, row: int) -> dict[str, Any]:
     parts = explained(result, row)
     shares = waiting.totals(result, row)
     return {
-        "causes": [cause | {"title": CAUSES[cause["cause"]]} for cause in shares.iter_rows(named=True)],
+        "causes": [cause | {"title": TITLES[cause["cause"]]} for cause in shares.iter_rows(named=True)],
+        "priority": [
+            (_FACTORS.get(name, name.capitalize()), value)
+            for name, value in waiting.priority(result, row).items()
+        ],
         "intervals": [
             {
                 "title": part.title,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.http import HttpRequest
@@ -12,23 +12,26 @@ from dashboard.accounts import gate
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH, RUN_INPUTS, Kind, Version
 from dashboard.records import Damaged
-from dashboard.runs import drafts, setting_specs, variants
+from dashboard.runs import drafts, setting_specs, slurm_specs, variants
 from dashboard.runs.models import Run
-from dashboard.runs.setting_specs import Spec
+from dashboard.runs.spec import Spec
 from scheduler.editing.fitting_site import fitting_site
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.settings import Settings
+from scheduler.model.site import Site
+from scheduler.model.slurm.parameters import PARAMETERS
 from scheduler.policies import presets
 
 OWN, FITTING, NODES = "own", "fitting", "nodes"
 # Each setting is sent twice: as it stands, and as it was given before the user could change it.
 SET, GIVEN = "set-", "given-"
+MOST_OWNERS = 2000  # That the browser suggests. Any other can be typed.
 
 
 def data_of(run: Run) -> dict[str, str]:
     """What fills the form to ask for this run again."""
-    specs = {spec.name: spec for spec in setting_specs.for_policy(run.resolved["policy"])}
+    specs = {spec.name: spec for spec in setting_specs.for_policy(run.resolved["policy"], run.overrides)}
     return {
         "origin": run.pk,
         "workload": run.workload_id,
@@ -60,6 +63,9 @@ class RunForm(forms.Form):
         self.damage: dict[str, Damaged] = {}
         self.given: dict[str, str] = {}
         self.specs: tuple[Spec, ...] = ()
+        self.owners: list[str] = []
+        self.added = ""  # The setting whose field has just been asked for.
+        self.not_added: InputError | None = None
         self._offer("workload", self._stored(Kind.WORKLOAD))
         self._offer("tariff", [("", "None"), *self._stored(Kind.TARIFF)])
         workload = self._chosen(Kind.WORKLOAD)
@@ -124,19 +130,45 @@ class RunForm(forms.Form):
             base = Settings(policy=self.run.policy) if self.run.policy else Settings()
         if preset := presets.catalogue().get(base.policy):
             self.fields["policy"].help_text = preset.description
-        self.specs = setting_specs.for_policy(base.policy)
-        self.given = setting_specs.texts(base.model_dump(mode="json"))
+        site = self._site() if base.policy == presets.SLURM else None
+        scoped = [*base.options, *self._scoped(site)] if site else []
+        self.specs = setting_specs.for_policy(base.policy, scoped)
+        self.given = setting_specs.texts(base.model_dump(mode="json"), self.specs, site)
         for spec in self.specs:
             typed, given = self.values.get(SET + spec.name), self.given[spec.name]
             if typed is not None and typed.strip() not in (self.values.get(GIVEN + spec.name), given):
                 self.run.overrides[spec.name] = typed.strip()
             self.values[SET + spec.name] = self.run.overrides.get(spec.name, given)
-            self.fields[SET + spec.name] = _field(spec)
+            self.fields[SET + spec.name] = _field(spec, given)
+
+    def _site(self) -> Site | None:
+        if self.values.get("site") == OWN:
+            return cast(Site, store.model(self.run.workload).site)
+        return store.model(self.run.site) if self.run.site else self._fitting or Site.of_nodes(1)
+
+    def _scoped(self, site: Site) -> list[str]:
+        """The settings of Slurm's partitions, QOS, accounts and users to show, with a new one."""
+        known = slurm_specs.owners(store.model(self.run.workload), site)
+        every = [f"{scope}:{name}" for scope, names in known.items() for name in names]
+        self.owners = every[:MOST_OWNERS]
+        self.fields |= _adder()
+        shown = [name.removeprefix(SET) for name in self.values if name.startswith(SET)]
+        owner, parameter = (self.values.get(name, "").strip() for name in ("owner", "parameter"))
+        if "adding" in self.values:
+            try:
+                self.added = slurm_specs.added(every, owner, parameter)
+                self.values["owner"] = ""
+            except InputError as error:
+                self.not_added = error
+        shown = [name for name in [*shown, self.added] if name.rpartition(".")[0] in every]
+        return [spec.name for spec in slurm_specs.offered(known, site, shown)]
 
     def full_clean(self) -> None:
         super().full_clean()
         if not self.submitted:
             self.errors.clear()
+        if self.not_added:
+            pages.refuse(self, self.not_added.field, self.not_added)
         for name, damage in self.damage.items():
             self.add_error(name, str(damage))
 
@@ -196,6 +228,7 @@ class RunForm(forms.Form):
                 "rows": rows,
                 "changed": sum(row["changed"] for row in rows),
                 "invalid": any(row["field"].errors for row in rows),
+                "adds": title == slurm_specs.SCOPED,
             }
             for title, rows in grouped.items()
         ]
@@ -208,12 +241,25 @@ def _offered(request: HttpRequest, asked_for: list[str]) -> dict[str, Version]:
     return {version.pk: version for version in (*latest, *named)}
 
 
-def _field(spec: Spec) -> forms.Field:
+def _adder() -> dict[str, forms.Field]:
+    owner = forms.TextInput({"list": "owners", "placeholder": "qos:normal", "autocomplete": "off"})
+    names = sorted({each.name for scope, own in PARAMETERS.items() if scope != "cluster" for each in own})
+    return {
+        "owner": forms.CharField(
+            label="Another partition, QOS, account or user", required=False, widget=owner
+        ),
+        "parameter": forms.ChoiceField(choices=[(name, name) for name in names], required=False),
+    }
+
+
+def _field(spec: Spec, given: str) -> forms.Field:
     """Any text passes: the simulator judges settings, as it does on the command line."""
+    choices = dict.fromkeys([*spec.choices, given] if given else spec.choices)
+    blank = spec.text(spec.default) or spec.blank or "not set"
     widget = (
-        forms.Select(choices=[(choice, choice or "not set") for choice in spec.choices])
+        forms.Select(choices=[(choice, choice or "not set") for choice in choices])
         if spec.choices
-        else forms.TextInput({"placeholder": spec.text(spec.default) or "not set", "autocomplete": "off"})
+        else forms.TextInput({"placeholder": blank, "autocomplete": "off"})
     )
     return forms.CharField(
         label=spec.title, help_text=spec.about, required=False, max_length=10_000, widget=widget

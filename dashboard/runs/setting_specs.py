@@ -1,53 +1,20 @@
 """Settings as pages show them, derived from their declarations in the Settings model and in plug-ins."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 
+from dashboard.runs import slurm_specs
 from dashboard.runs.models import Run
-from scheduler.model import units
-from scheduler.model.errors import InputError
+from dashboard.runs.spec import Spec
 from scheduler.model.settings import Settings
+from scheduler.model.site import Site
 from scheduler.policies import presets
-from scheduler.policies.caveats import QUEUEING
+from scheduler.policies.caveats import NOT_SLURMS, QUEUEING
 
 OPTIONS = "The policy's own options"
-
-
-@dataclass(frozen=True)
-class Spec:
-    name: str
-    section: str
-    title: str
-    about: str = ""
-    unit: str = ""
-    choices: tuple[str, ...] = ()
-    default: Any = None
-
-    def text(self, value: Any) -> str:
-        """As a person would type it, and never rounded: the text is read back."""
-        if value is None:
-            return ""
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        if not isinstance(value, int | float):
-            return str(value)
-        if self.unit == "s":
-            with suppress(InputError):
-                if units.parse_duration(words := units.duration(value)) == value:
-                    return words
-        return units.spelled(value)
-
-    @property
-    def free_text(self) -> bool:
-        return isinstance(self.default, str) and not self.choices
-
-    def shown(self, text: str) -> str:
-        return f"{text} {self.unit}".strip() if text[-1:].isdigit() else text or "not set"
 
 
 @cache
@@ -74,10 +41,16 @@ def _declared(model: type[BaseModel], section: str | None) -> tuple[Spec, ...]:
     return tuple(specs)
 
 
-def for_policy(policy: str) -> tuple[Spec, ...]:
-    """A plug-in has its own options, and of our settings only those that apply whoever makes the plan."""
+def for_policy(policy: str, names: Iterable[str] = ()) -> tuple[Spec, ...]:
+    """Slurm and a plug-in have their own, and of ours those that apply whoever makes the plan.
+
+    `names` may hold settings of Slurm's partitions, QOS, accounts and users, which are too many to list.
+    """
     preset = presets.catalogue().get(policy)
     common = _declared(Settings, None)
+    if policy == presets.SLURM:
+        ours = (spec for spec in common if spec.name not in NOT_SLURMS)
+        return (*slurm_specs.named(names), *slurm_specs.of_cluster(), *ours)
     if not (preset and preset.policy):
         return common
     own = _declared(preset.options, OPTIONS) if preset.options else ()
@@ -85,11 +58,14 @@ def for_policy(policy: str) -> tuple[Spec, ...]:
     return own + tuple(spec for spec in common if spec.name not in hidden)
 
 
-def texts(resolved: Mapping[str, Any]) -> dict[str, str]:
-    """The text of each setting, given a dump of Settings."""
+def texts(resolved: Mapping[str, Any], specs: Iterable[Spec], site: Site | None) -> dict[str, str]:
+    """The text of each setting, given a dump of Settings. Those of Slurm's that it lacks are the site's."""
     values = {**resolved, **resolved["options"]}
     return {
-        spec.name: spec.text(values.get(spec.name, spec.default)) for spec in for_policy(resolved["policy"])
+        spec.name: slurm_specs.configured(site, spec.name)
+        if spec.name not in values and spec.section.startswith("Slurm")
+        else spec.text(values.get(spec.name, spec.default))
+        for spec in specs
     }
 
 
@@ -106,11 +82,12 @@ def phrase(name: str, title: str, value: str) -> str:
     return f"{value} {noun}{'s' * (value != '1')}" if noun else f"{title} {value}"
 
 
-def used(run: Run) -> dict[str, Any]:
-    """What a run's page says of its settings."""
-    policy, values = run.resolved["policy"], texts(run.resolved)
-    rows = []
-    for spec in for_policy(policy):
+def used(run: Run, names: Iterable[str] = ()) -> dict[str, Any]:
+    """What a run's page says of its settings. `names` are as in `for_policy`."""
+    policy, rows = run.resolved["policy"], []
+    specs = for_policy(policy, [*run.resolved["options"], *names])
+    values = texts(run.resolved, specs, slurm_specs.site_of(run) if policy == presets.SLURM else None)
+    for spec in specs:
         shown = spec.shown(values[spec.name])
         rows.append({"spec": spec, "value": shown, "changed": spec.name in run.overrides})
     return {"policy": policy_title(policy), "rows": rows, "changed": [row for row in rows if row["changed"]]}

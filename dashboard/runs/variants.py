@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dashboard.library.models import NAME_LENGTH
 from dashboard.runs import drafts, lifecycle, setting_specs
 from dashboard.runs.models import Run
+from scheduler.model.slurm.changes import is_slurms, usual_name
 from scheduler.policies import presets
 
 SIZES = ("resize_nodes", "resize_gpus")
@@ -22,8 +23,11 @@ def draft(base: Run, changes: Mapping[str, Any]) -> Run:
     overrides = dict(base.overrides)
     if any(size in changes for size in SIZES):
         overrides = {name: value for name, value in overrides.items() if name not in SIZES}
-    overrides |= changes
+    overrides |= {usual_name(name): value for name, value in changes.items()}
     policy = overrides.pop("policy", base.policy)
+    if policy and presets.find(str(policy)).name != presets.SLURM == base.resolved.get("policy"):
+        # Slurm's settings go with Slurm.
+        overrides = {name: value for name, value in overrides.items() if not is_slurms(name)}
     return Run(
         **base.maker._asdict(),
         workload=base.workload,
@@ -73,7 +77,8 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
         for title, values in inputs.items()
         if len({key for key, _ in values}) > 1
     ]
-    used = [{row["spec"].name: row for row in setting_specs.used(run)["rows"]} for run in runs]
+    changed = [name for run in runs for name in run.resolved["options"]]
+    used = [{row["spec"].name: row for row in setting_specs.used(run, changed)["rows"]} for run in runs]
     for name, row in {name: row for rows in used for name, row in rows.items()}.items():
         values = [rows[name]["value"] if name in rows else "does not apply" for rows in used]
         if len(set(values)) > 1:

@@ -28,10 +28,14 @@ def of_study(study: Study, *, names: bool) -> Study:
 def _pseudonyms(runs: Sequence[Run]) -> Pseudonyms:
     versions = tuple(dict.fromkeys(run.workload for run in runs))
     texts = {json.dumps(value, sort_keys=True) for run in runs for value in run.resolved.values()}
-    return _numbering(versions, tuple(sorted(text for text in texts if ":" in text)))
+    sites = tuple(dict.fromkeys(run.site for run in runs if run.site))
+    return _numbering(versions, sites, tuple(sorted(text for text in texts if ":" in text)))
 
 
 @lru_cache(maxsize=8)
-def _numbering(workloads: tuple[Version, ...], settings: tuple[str, ...]) -> Pseudonyms:
+def _numbering(
+    workloads: tuple[Version, ...], sites: tuple[Version, ...], settings: tuple[str, ...]
+) -> Pseudonyms:
     origin = " ".join(version.pk for version in workloads).encode()
-    return Pseudonyms(origin, map(store.model, workloads), [{"": json.loads(text)} for text in settings])
+    values = [{"": json.loads(text)} for text in settings]
+    return Pseudonyms(origin, map(store.model, workloads), values, map(store.model, sites))

@@ -12,6 +12,7 @@ from scheduler.figures.memo import per_result
 from scheduler.formats.pseudonyms import Pseudonyms
 from scheduler.model.result import Result
 from scheduler.model.site import Site
+from scheduler.model.slurm.config import ROOT
 from scheduler.model.workload import Workload
 from scheduler.policies import presets
 
@@ -35,6 +36,10 @@ class Disclosure:
             raise Http404("This link does not include the run's inputs.")
         names = self.pseudonyms
         return (names.workload(workload), names.site(site)) if names else (workload, site)
+
+    def site(self, site: Site) -> Site:
+        """For a page that shows parts of it."""
+        return self.pseudonyms.site(site) if self.pseudonyms else site
 
     def text(self, text: str) -> str:
         return self.pseudonyms.in_prose(text) if self.pseudonyms else text
@@ -63,11 +68,18 @@ def _disguised(result: Result, names: Pseudonyms) -> Result:
             pl.col(column).replace(texts, pl.Series(list(map(written, texts)), dtype=pl.String))
         )
 
-    jobs = result.jobs.with_columns(
-        pl.col(field).replace_strict(names.names[field] | {"": ""}, return_dtype=pl.String)
-        for field in ("user", "name")
+    def renamed(table: pl.DataFrame) -> pl.DataFrame:
+        kept = {"": "", "?": "?", ROOT: ROOT}  # Slurm's own stand-ins for no user and no account.
+        return table.with_columns(
+            pl.col(field).replace_strict(kept | own, return_dtype=pl.String)
+            for field, own in names.names.items()
+            if field in table.columns
+        )
+
+    jobs, schedule = (
+        renamed(result.jobs),
+        dataclasses.replace(result.schedule, shares=renamed(result.schedule.shares)),
     )
-    schedule = result.schedule
     return dataclasses.replace(
         result,
         jobs=changed(jobs, "reason"),

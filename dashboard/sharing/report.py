@@ -50,7 +50,7 @@ def of_run(request: HttpRequest, key: str) -> FileResponse:
     result = run.result()
     columns, rows = table.whole(result, MOST_JOBS)
     names = [column.name for column in columns]
-    context = page.context(result) | {
+    context = page.context(run) | {
         "body": "charts/result.html",
         "run": run,
         "used": setting_specs.used(run),

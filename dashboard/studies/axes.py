@@ -14,7 +14,9 @@ _RANDOM_PLACEMENTS = ("random", "draw")
 class Axes:
     def __init__(self, names: Sequence[str], runs: Sequence[Run]) -> None:
         policies = {run.resolved["policy"] for run in runs}
-        self._specs = {spec.name: spec for policy in policies for spec in setting_specs.for_policy(policy)}
+        self._specs = {
+            spec.name: spec for policy in policies for spec in setting_specs.for_policy(policy, names)
+        }
         self.titles = {
             name: self._specs[name].title if name in self._specs else name.capitalize() for name in names
         }

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from dashboard.runs import setting_specs, variants
+from dashboard.runs import fidelity, setting_specs, variants
 from dashboard.studies import comparisons, winners
 from dashboard.studies.axes import random_parts
 from dashboard.studies.choices import Choices
@@ -106,6 +106,7 @@ class Comparison:
                 notes.setdefault(note, []).append(letter)
         return {
             "common": [text for name, text in inputs.items() if name not in varied],
+            "fidelity": fidelity.of_twin([base, *self.runs]),
             "run_notes": notes,
             "colours": {"name": "colour", "options": {"user": "User", "state": "State", "wait": "Wait"}},
             "columns": columns,

@@ -7,8 +7,9 @@ from django import forms
 from django.http import QueryDict
 
 from dashboard import pages
+from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH
-from dashboard.runs import drafts, setting_specs
+from dashboard.runs import drafts, setting_specs, slurm_specs
 from dashboard.runs.models import Run
 from dashboard.studies import sweeps, values
 from dashboard.studies.models import Study
@@ -50,9 +51,13 @@ class SweepForm(StudyForm):
         super().__init__(base, data)
         self.axes: dict[str, list[str]] = {}
         self.planned: list[sweeps.Planned] = []
+        policy, scoped = base.resolved["policy"], list(base.resolved["options"])
+        if policy == presets.SLURM:
+            known = slurm_specs.owners(store.model(base.workload), self.site)
+            scoped = [spec.name for spec in slurm_specs.offered(known, self.site, scoped)]
         self.specs = {
             spec.name: spec
-            for spec in setting_specs.for_policy(base.resolved["policy"])
+            for spec in setting_specs.for_policy(policy, scoped)
             if spec.name not in OWN_FIELDS
         }
         self.fields["policy"] = forms.MultipleChoiceField(
@@ -74,7 +79,7 @@ class SweepForm(StudyForm):
             )
 
     def others(self) -> Iterator[dict[str, Any]]:
-        now = setting_specs.texts(self.base.resolved)
+        now = setting_specs.texts(self.base.resolved, self.specs.values(), self.site)
         for row in OTHERS:
             setting = self[f"setting{row}"]
             spec, hint = self.specs.get(setting.value() or ""), ""

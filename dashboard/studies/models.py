@@ -29,6 +29,11 @@ class Study(Shareable):
     def get_absolute_url(self) -> str:
         return reverse("studies:page", args=[self.pk])
 
+    @property
+    def shown_axes(self) -> list[str]:
+        """One of Slurm's settings can name an account or a user."""
+        return list(self.disclosure.settings(dict.fromkeys(self.axes, "")))
+
     def tried(self) -> list["Point"]:
         inputs = ("run__workload__item", "run__site__item", "run__tariff__item")
         points = list(self.points.select_related(*inputs))

@@ -27,7 +27,7 @@ class Outcome:
     def __init__(self, study: Study) -> None:
         self.study, self.points = study, study.tried()
         self.runs = [point.run for point in self.points]
-        chosen = [name for name in study.axes if name != SEED]
+        chosen = [name for name in study.shown_axes if name != SEED]
         varied = [name for name in chosen if len({point.values[name] for point in self.points}) > 1]
         self.axes = Axes(varied or chosen, self.runs)  # An axis with one value tells no options apart.
         states = Counter(run.state for run in self.runs)

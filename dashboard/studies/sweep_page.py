@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from dashboard.runs import setting_specs
+from dashboard.runs import fidelity, setting_specs
 from dashboard.studies.axes import SEED, Axes, about_seeds
 from dashboard.studies.choices import Choices
 from dashboard.studies.models import Kind, Study
@@ -97,6 +97,7 @@ class Sweep:
             "base": base,
             "policy": None if "policy" in self.axes.titles else used["policy"],
             "fixed": [row for row in used["changed"] if row["spec"].name not in varied],
+            "fidelity": fidelity.of_twin(outcome.runs),
             "answer": outcome.answer(),
             "about_seeds": about_seeds(outcome.runs),
             "assumed": outcome.assumed,
@@ -110,7 +111,7 @@ class Sweep:
             "rows": self._rows(keys),
             "checked_below": sizing.CHECKED_BELOW,
             "failures": [
-                (Axes(self.study.axes, [point.run]).label(point.values), point.run)
+                (Axes(self.study.shown_axes, [point.run]).label(point.values), point.run)
                 for point in outcome.points
                 if point.run in outcome.missing and point.run.error
             ][:MOST_FAILURES],

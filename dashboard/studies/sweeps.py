@@ -24,6 +24,7 @@ from scheduler.analysis import sizing
 from scheduler.model import units
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_SECONDS
+from scheduler.model.slurm.changes import is_slurms, usual_name
 from scheduler.policies import presets
 
 SEARCH_UP_TO = 8  # Times the present size, unless the question says otherwise.
@@ -45,6 +46,7 @@ def plan(base: Run, axes: Mapping[str, Sequence[Any]]) -> list[Planned]:
     for name, values in axes.items():
         if not values:
             raise InputError(f"{name} has no values", field=name)
+    axes = {usual_name(name): values for name, values in axes.items()}
     if (total := prod(map(len, axes.values()))) > settings.MAX_SWEEP_RUNS:
         most = settings.MAX_SWEEP_RUNS
         raise InputError(f"that makes {total:,} runs, and a sweep may have {most:,}", field="axes")
@@ -59,6 +61,10 @@ def _planned(base: Run, changes: dict[str, Any]) -> Planned:
     run = variants.draft(base, changes)
     run.resolved = drafts.resolve(run, run.overrides).model_dump(mode="json")
     known = run.resolved | run.resolved["options"]
+    if other := [name for name in changes if is_slurms(name) and name not in known]:
+        raise InputError(
+            f"{other[0]} is one of Slurm's parameters, and needs the policy slurm", field=other[0]
+        )
     if unknown := changes.keys() - known.keys():
         raise InputError(f"there is no setting {min(unknown)!r}", field=min(unknown))
     values = {name: known[name] for name in changes}
@@ -93,6 +99,7 @@ def _add(study: Study, planned: Sequence[Planned], first: int = 0) -> None:
 def create(base: Run, axes: Mapping[str, Sequence[Any]], name: str = "") -> Study:
     """`base`, saved or not, gives the owner and all that the axes (`policy` or settings) leave alone."""
     planned = plan(base, axes)
+    axes = {usual_name(each): values for each, values in axes.items()}
     titles = Axes(list(axes), [point.run for point in planned]).titles
     name = name or f"{base.workload.item.name[:80]}: {' × '.join(titles.values())}"
     study = Study.objects.create(

@@ -14,7 +14,9 @@ SAME_S = 0.001  # Waits that differ by less are the same.
 def work_done(workload: Workload, result: Result) -> float:
     """The share of the workload's core-seconds, at reference speed, in jobs that ran to their end."""
     work = np.fromiter((job.cores * job.work_s for job in workload.jobs), np.float64)
-    done = (result.jobs["state"] == "done").to_numpy()
+    # A run may have left jobs out, joined them or put them in another order.
+    undone = result.jobs.filter(pl.col("state") != "done")["job_id"]
+    done = ~pl.Series([job.id for job in workload.jobs], dtype=pl.String).is_in(undone.implode()).to_numpy()
     return float(work[done].sum() / work.sum()) if work.any() else 1.0
 
 

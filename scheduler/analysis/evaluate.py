@@ -2,6 +2,7 @@
 
 from scheduler.analysis import audit, metrics
 from scheduler.analysis.disk import peak_disk_mb
+from scheduler.analysis.fidelity import fidelity
 from scheduler.analysis.recorded import of_recorded
 from scheduler.analysis.tables import jobs_table, usage_table
 from scheduler.energy.account import account
@@ -27,6 +28,7 @@ def evaluate(scenario: Scenario, schedule: Schedule) -> Result:
         **metrics.of_workflows(history, paths),
         "peak_disk_mb": peak_disk_mb(history),
         "recorded_waits": of_recorded(jobs),
+        "fidelity": fidelity(jobs),
         "kinds": metrics.of_kinds(jobs),
         "assumed": list(scenario.assumed),
         "left_out": sum(scenario.workload.left_out.values()),

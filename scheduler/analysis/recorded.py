@@ -4,10 +4,12 @@ from typing import Any
 
 import polars as pl
 
+COMPARED = ("wait_s", "recorded_wait_s")
+
 
 def compared(jobs: pl.DataFrame) -> pl.DataFrame:
     """Both waits, of the counted jobs that have both."""
-    return jobs.select("counted", "wait_s", "recorded_wait_s").filter("counted").drop_nulls()
+    return jobs.select("counted", *COMPARED).filter("counted").drop_nulls()
 
 
 def of_recorded(jobs: pl.DataFrame) -> list[dict[str, Any]]:

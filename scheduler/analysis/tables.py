@@ -66,7 +66,7 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
         *(pl.Series(name, values, nan_to_null=True) for name, values in numbers.items()),
         *(
             pl.Series(name, list(map(attrgetter(name.removeprefix("job_")), history.jobs)), pl.String)
-            for name in ("job_id", "user", "queue", "name")
+            for name in ("job_id", "user", "queue", "name", "account", "group", "qos")
         ),
         pl.Series("kind", ["best-effort", "reservation", "deadline", "immediate"]).gather(kind),
         pl.Series(

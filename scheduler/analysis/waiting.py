@@ -11,8 +11,11 @@ from scheduler.model.causes import TITLES
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.result import Result
 from scheduler.model.schedule import HOLDING, WAITS, Cause, Index
+from scheduler.model.slurm.config import Slurm
+from scheduler.model.slurm.reasons import LIMITS
 
 MOST_IN_THE_WAY = 100
+MOST_CHANGES = 100
 
 
 class Interval(NamedTuple):
@@ -112,13 +115,13 @@ def explain(result: Result, job: int, most: int | None = None) -> list[Interval]
     during = (pl.col("start_s") < until) & (pl.col("end_s") > since)
     jobs, partition = result.jobs, result.inventory.serving(result.jobs["queue"][job])
     heads = own.clear()
-    if "behind" in own["cause"].to_list():
+    if own["cause"].is_in(["behind", "Priority"]).any():
         queued = (jobs["submit_s"] < until) & (jobs["start_s"] > since) & (jobs["wait_s"] > 0)
         queued &= ~jobs["queue"].is_in(_apart(result, partition))
         spans = _spans(result, queued.arg_true()).filter(during)
         heads = _expanded(result, spans.with_columns(pl.col("start_s", "end_s").clip(since, until)))
     held = result.schedule.segments.with_row_index("segment").filter(pl.col("kind").is_in(HOLDING), during)
-    held = held.hstack(jobs.select("cores", "gpus", "memory_mb", "user")[held["job"]])
+    held = held.hstack(jobs.select("cores", "gpus", "memory_mb", "user", "account", "qos")[held["job"]])
     held = held.with_columns(
         near=pl.Series(_within(result, held["segment"], partition)),
         suits=pl.Series(_within(result, held["segment"], _like_its_own(result, job))),
@@ -173,14 +176,31 @@ def _in_the_way(
     result: Result, job: int, start: float, end: float, cause: str, held: pl.DataFrame, heads: pl.DataFrame
 ) -> list[int]:
     weight = pl.min_horizontal("end_s", end) - pl.max_horizontal("start_s", start)
-    if cause == "parent":
+    if cause in ("parent", "Dependency"):
         parents = result.dependencies.filter(job=job)["parent"].unique(maintain_order=True)
         return [row for row in parents if (result.jobs["end_s"][row] or 0) > start][:MOST_IN_THE_WAY]
     if cause == "behind":
         rows = heads.filter(~pl.col("cause").is_in(["behind", "parent", "window", "shifted", "limit"]))
+    elif cause == "Priority":
+        rows = heads.filter(cause="Resources")
+    elif cause in LIMITS:
+        of_qos, parameter, _ = LIMITS[cause]
+        each = "user" if parameter.endswith(("PerUser", "MaxJobs")) else "account"
+        whose = "qos" if of_qos and parameter.startswith("Grp") else each
+        rows = held.filter(pl.col(whose) == result.jobs[whose][job])
     elif cause == "limit":
         rows = held.filter(user=result.jobs["user"][job])
-    elif cause in ("cores", "gpus", "memory", "resource", "partition", "nodes", "fragmented", "cap"):
+    elif cause in (
+        "cores",
+        "gpus",
+        "memory",
+        "resource",
+        "partition",
+        "nodes",
+        "fragmented",
+        "cap",
+        "Resources",
+    ):
         rows = held if cause == "cap" else held.filter("suits" if cause == "nodes" else "near")
         weight *= pl.col({"gpus": "gpus", "memory": "memory_mb"}.get(cause, "cores"))
     else:
@@ -246,6 +266,12 @@ def main_causes(result: Result) -> pl.Series:
     )
 
 
+def priority(result: Result, job: int) -> dict[str, int]:
+    """As sprio shows them: the sum, and each factor that counts, at the job's first start under Slurm."""
+    rows = result.schedule.priorities.filter(job=job).drop("job").head(1).to_dicts()
+    return {name: int(round(value, 6)) for row in rows for name, value in row.items() if value}
+
+
 class Bottleneck(NamedTuple):
     sentence: str
     what_if: str  # What to try, or empty if no setting would help.
@@ -267,6 +293,7 @@ def bottleneck(result: Result, shares: pl.DataFrame) -> Bottleneck | None:
     packed = settings.placement in ("fullest", "draw")
     remedies: dict[str, tuple[str, dict[str, Any]]] = {
         **dict.fromkeys(("cores", "gpus", "memory", "resource", "nodes", "delay", "slot"), grow),
+        **dict.fromkeys(("Resources", "Priority"), grow),
         "partition": ("Try each partition a quarter larger", grow[1]),
         "fragmented": grow if packed else ("Try the fullest nodes first", {"placement": "fullest"}),
         "behind": ("Try EASY backfilling", {"backfill": "easy"}),
@@ -280,4 +307,22 @@ def bottleneck(result: Result, shares: pl.DataFrame) -> Bottleneck | None:
         "drain": ("Try without triggers", {"triggers": ""}),
         "draw": ("Try the first node that fits", {"placement": "first"}),
     }
+    if cause in LIMITS and (doubled := _doubled(result.site.slurm or Slurm(), *LIMITS[cause])):
+        remedies[cause] = f"Try twice the {LIMITS[cause][1]}", doubled
     return Bottleneck(sentence, *remedies.get(cause, ("", {})))
+
+
+def _doubled(config: Slurm, of_qos: bool, parameter: str, resource: str) -> dict[str, Any]:
+    """The limit of each QOS or association that sets it, unless they are too many for one what-if."""
+    owners = {f"qos:{name}": config.of_qos(name, parameter) for name in config.qos if of_qos}
+    for each in () if of_qos else config.associations:
+        if parameter in each.settings:
+            owners[f"user:{each.user}" if each.user else f"account:{each.account}"] = each.get(parameter)
+    changes = {}
+    for owner, value in owners.items():
+        if isinstance(value, dict) and any(name.startswith(resource) for name in value):
+            amounts = (f"{name}={most * (1 + name.startswith(resource)):.0f}" for name, most in value.items())
+            changes[f"{owner}.{parameter}"] = ",".join(amounts)
+        elif isinstance(value, int):
+            changes[f"{owner}.{parameter}"] = str(2 * value)
+    return changes if len(changes) <= MOST_CHANGES else {}

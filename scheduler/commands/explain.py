@@ -7,7 +7,7 @@ import click
 from scheduler.commands.options import read_run, run_options
 from scheduler.commands.terminal import Command, progress_bar, say, say_list
 from scheduler.model import units
-from scheduler.model.causes import CAUSES
+from scheduler.model.causes import TITLES
 from scheduler.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,8 +31,10 @@ def explain(job: str | None, **options: Any) -> None:
         result = simulation.simulate(**arguments, progress=progress)
     if job is None:
         _all_jobs(result)
+    elif (row := result.jobs["job_id"].index_of(job)) is None:
+        say(f"Job {job} is not in this run. Its notes say which jobs were left out or joined.")
     else:
-        _one_job(result, ids.index(job))
+        _one_job(result, row)
     say_list("Notes", notes)
 
 
@@ -47,7 +49,7 @@ def _all_jobs(result: "Result") -> None:
     for row in shares.iter_rows(named=True):
         jobs = units.counted(row["jobs"])
         time = units.duration(row["seconds"])
-        say(f"  {row['share']:>6.1%}  {time:>14}  {jobs:>14}  {CAUSES[row['cause']]}")
+        say(f"  {row['share']:>6.1%}  {time:>14}  {jobs:>14}  {TITLES[row['cause']]}")
 
 
 def _one_job(result: "Result", row: int) -> None:
@@ -65,3 +67,6 @@ def _one_job(result: "Result", row: int) -> None:
         blockers = f" (in the way: {', '.join(ids)})" * bool(ids)
         length = units.duration(part.end_s - part.start_s)
         say(f"  from {part.start_s:>12,.15g} s  {length:>12}  {part.title}{blockers}")
+    if factors := waiting.priority(result, row):
+        parts = ", ".join(f"{name} {value:,}" for name, value in factors.items() if name != "priority")
+        say(f"Its priority as it started was {factors['priority']:,}: {parts}.")

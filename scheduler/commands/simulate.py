@@ -1,5 +1,6 @@
 """`rackcast simulate`"""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,8 @@ def simulate(out: Path | None, all_files: bool, **options: Any) -> None:
     from scheduler.analysis import export
     from scheduler.analysis.headlines import headlines
     from scheduler.inputs import BUNDLE, bundled
+    from scheduler.model.slurm import changes
+    from scheduler.model.slurm.config import Slurm
 
     if all_files and not out:
         raise InputError("--all-files needs --out DIR")
@@ -63,8 +66,47 @@ def simulate(out: Path | None, all_files: bool, **options: Any) -> None:
             say(
                 f"  {row['statistic']:<24}{duration(row['recorded_s']):>14}{duration(row['simulated_s']):>14}"
             )
+    _say_fidelity(result, arguments)
+    if result.settings.policy == "slurm":
+        lines_of = changes.lines(arguments["site"].slurm or Slurm(), result.settings.options)
+        for title, own in zip(("Put into slurm.conf", "Run as an administrator"), lines_of, strict=True):
+            if own:
+                say(f"\n{title}:\n" + "\n".join(f"  {line}" for line in own))
     say(f"\nThe audit passed all {len(result.audit)} checks." + f" Files are in {out}." * bool(out))
     say_list("Notes", [*notes, *result.notes])
+
+
+def _say_fidelity(result: "Result", arguments: dict[str, Any]) -> None:
+    """A what-if carries the verdict of its twin, which takes a run without its changes."""
+    from scheduler import simulation
+    from scheduler.analysis import diagnosis, fidelity
+
+    changed = simulation.what_ifs(arguments["settings"])
+    if changed and any((job.recorded_start_s or 0) > job.submit_s for job in arguments["workload"].jobs):
+        unchanged = dict(arguments)
+        unchanged["settings"] = {
+            name: value for name, value in arguments["settings"].items() if name not in changed
+        }
+        with progress_bar("Simulating the twin") as progress:
+            twin = simulation.simulate(**unchanged, progress=progress)
+        own, other = (each.summary["fidelity"] for each in (result, twin))
+        if other:
+            verdict = fidelity.verdict(other)
+            say(f"\nWithout this run's changes, the twin is {verdict.title.lower()}. {verdict.sentence}")
+        if not (own and other and fidelity.rank(own)[0] < fidelity.rank(other)[0]):
+            return
+    if figures := result.summary["fidelity"]:
+        verdict = fidelity.verdict(figures)
+        say(f"\n{verdict.title}. {verdict.sentence}")
+        for each in verdict.partitions[:10]:
+            waits = f"{duration(each['simulated_s'])} for {duration(each['recorded_s'])}"
+            say(f"  {each['partition'] or '(none)'}: {each['verdict']}, {waits}")
+        for advice in diagnosis.diagnosis(result):
+            options = [
+                f"--policy {value}" if name == "policy" else f"--set {shlex.quote(f'{name}={value}')}"
+                for name, value in advice.settings.items()
+            ]
+            say(f"  {advice.sentence}" + f" {advice.what_if}: {' '.join(options)}" * bool(options))
 
 
 def _clear(out: Path, names: set[str], inputs: list[Path | None], result: "Result") -> None:

@@ -76,7 +76,7 @@ class Execution:
                 self._recorder.close(run.segment, now, "done", left(job.spec, run.done_s, run.spent_s))
             if run.shutdown and ticks(run.done_s) >= job.limit:
                 # Of the time allowed for killing it, it takes only what its run has left.
-                spared = max(0, self._kill_wait - max(0, ticks(job.spec.work_s) - job.limit))
+                spared = max(0, self._kill_wait - run.killed * (ticks(job.spec.work_s) - job.limit))
                 if run.shutdown > spared:
                     self._overhead(run, "shutdown", run.shutdown - spared)
                     return

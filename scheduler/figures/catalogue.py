@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scheduler.figures import gantt, gpus, power, shares, usage, waits, workflow
+from scheduler.figures import fairshare, gantt, gpus, power, shares, usage, waits, workflow
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
@@ -30,6 +30,8 @@ def figures(result: Result) -> dict[str, Builder]:
             found["energy_by_user"] = shares.energy_by_user
     if result.summary["recorded_jobs"]:
         found["recorded_waits"] = waits.recorded_waits
+    if len(result.schedule.shares):
+        found |= {"account_tree": fairshare.account_tree, "fair_share": fairshare.fair_share}
     if len(result.dependencies):
         found["workflow"] = workflow.workflow
     return found

@@ -6,8 +6,8 @@ MAX_BYTES = settable("RACKCAST_MAX_UNPACKED_MB", 1024) << 20  # Of one file, and
 MAX_RATIO = 200  # Unpacked over packed size; real logs stay under 60.
 FREE_BYTES = 32 << 20  # So much may be unpacked whatever the ratio.
 MAX_LINES = 4 * MAX_JOBS  # sacct has a row for each step of a job.
-MAX_MEMBERS = 100_000  # Files in a zip.
-MAX_WRAPPINGS = 2  # A gzip in a zip, but no deeper.
+MAX_MEMBERS = 100_000  # Files in a zip or a tar.
+MAX_WRAPPINGS = 2  # A gzip in a zip or a tar.gz, but no deeper.
 # Of XML elements, of a site's tree and of a dependency. Much more would overrun Python's stack.
 MAX_DEPTH = settable("RACKCAST_MAX_DEPTH", 64, most=128)
 MAX_RESOURCES = 200_000  # Elements of a site once its templates are filled in, before `count`.

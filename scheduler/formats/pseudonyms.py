@@ -14,6 +14,9 @@ from scheduler.formats.reading import Imported
 from scheduler.formats.source import Source
 from scheduler.hardware.parts import with_parts
 from scheduler.model.site import Site
+from scheduler.model.slurm.changes import is_slurms
+from scheduler.model.slurm.config import ROOT, Slurm
+from scheduler.model.slurm.notation import names as listed
 from scheduler.model.workload import Job, Workload
 
 if TYPE_CHECKING:
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
 
 STEMS = {"user": "user", "group": "group", "account": "account", "name": "job"}
 _CREDENTIAL = re.compile(r"(?<![^\W_])(user|group|account)(\s*:\s*)([^\s=,;]+)", re.I)
+_OWNED = re.compile(r"\s*(user|account)\s*:\s*(\S+)\.(\w+)\s*", re.I)  # The name of one of Slurm's settings.
+_RESERVATION = re.compile(r"(?<=reservation=)\S+")
 _PIECE = re.compile(r"[^\W_]+|.", re.S)
 _MOST_PIECES = 24  # Words and signs in a name that is looked for in a text.
 _NOTE = (
@@ -36,12 +41,17 @@ class Pseudonyms:
     """
 
     def __init__(
-        self, origin: bytes, workloads: Iterable[Workload], settings: Iterable[Mapping[str, Any]] = ()
+        self,
+        origin: bytes,
+        workloads: Iterable[Workload],
+        settings: Iterable[Mapping[str, Any]] = (),
+        sites: Iterable[Site] = (),
     ) -> None:
         self._mark = hashlib.sha256(origin).hexdigest()[:4]
         self.names: dict[str, dict[str, str]] = {field: {} for field in STEMS}
-        settings = list(settings)
+        settings, sites = list(settings), list(sites)
         for workload in workloads:
+            sites += [workload.site] if workload.site else []
             settings.append(workload.settings)
             for field in STEMS:
                 self._add(field, dict.fromkeys(getattr(job, field) for job in workload.jobs))
@@ -49,12 +59,15 @@ class Pseudonyms:
             found for each in settings for found in _CREDENTIAL.findall(" ".join(_texts(each)))
         ):
             self._add(kind.lower(), [name] * (name != "*"))
+        for site in sites:
+            self.site(site)
 
     def _add(self, field: str, names: Iterable[str]) -> None:
         known, mark = self.names[field], f"-{self._mark}" * (field != "name")
         for name in names:
             if name and name not in known:
-                known[name] = f"{STEMS[field]}{len(known) + 1}{mark}"
+                top = field == "account" and name == ROOT  # Slurm's, which is the same everywhere.
+                known[name] = name if top else f"{STEMS[field]}{len(known) + 1}{mark}"
 
     @cached_property
     def _words(self) -> dict[str, str]:
@@ -110,18 +123,26 @@ class Pseudonyms:
                 return {hidden(key, prose): hidden(each, prose) for key, each in value.items()}
             return [hidden(each, prose) for each in value] if isinstance(value, list | tuple) else value
 
-        return {
-            name: {key: hidden(each, True) for key, each in value.items()}
+        def pair(name: str, value: Any, own: bool) -> tuple[str, Any]:
+            if not is_slurms(name):
+                return name, hidden(value, not own)
+            if found := _OWNED.fullmatch(name):
+                name = f"{found[1].lower()}:{self.names[found[1].lower()].get(found[2], '…')}.{found[3]}"
+            return name, self._accounts(str(value)) if name.lower().endswith("accounts") else value
+
+        return dict(
+            (name, dict(pair(key, each, False) for key, each in value.items()))
             if name == "options" and isinstance(value, Mapping)
-            else hidden(value, name not in Settings.model_fields)
+            else pair(name, value, name in Settings.model_fields)
             for name, value in values.items()
-        }
+        )
 
     def workload(self, workload: Workload) -> Workload:
         def renamed(job: Job) -> Job:
             names: dict[str, Any] = {field: self.names[field].get(getattr(job, field), "") for field in STEMS}
             image = job.image and replace(job.image, id=self.in_prose(job.image.id))
-            return replace(job, extra=None, image=image, **names)
+            options = job.options and _RESERVATION.sub(lambda found: self.in_prose(found[0]), job.options)
+            return replace(job, extra=None, image=image, options=options, **names)
 
         return Workload(
             tuple(map(renamed, workload.jobs)),
@@ -152,7 +173,47 @@ class Pseudonyms:
     def site(self, site: Site) -> Site:
         """Even a list of nodes can say who drained one, and why."""
         site = with_parts(site, lambda part: replace(part, extra=None))
-        return replace(site, name=self.in_prose(site.name), description="", extra=None)
+        slurm = site.slurm and self._slurm(site.slurm)
+        return replace(site, name=self.in_prose(site.name), description="", extra=None, slurm=slurm)
+
+    def _of(self, field: str, name: str) -> str:
+        """A minus in front, which keeps someone out, stays."""
+        bare = name.removeprefix("-")
+        if bare not in self.names[field]:
+            self._add(field, [bare])
+            self.__dict__.pop("_words", None)
+        return name.removesuffix(bare) + self.names[field].get(bare, "")
+
+    def _accounts(self, text: str) -> str:
+        return ",".join(name if name.upper() == "ALL" else self._of("account", name) for name in listed(text))
+
+    def _slurm(self, config: Slurm) -> Slurm:
+        associations = tuple(
+            replace(
+                each,
+                account=self._of("account", each.account),
+                user=self._of("user", each.user),
+                parent=self._of("account", each.parent),
+            )
+            for each in config.associations
+        )
+        partitions = {
+            partition: {
+                name: self._accounts(text) if name.endswith("Accounts") else text
+                for name, text in own.items()
+            }
+            for partition, own in config.partitions.items()
+        }
+        reservations = tuple(
+            replace(
+                each,
+                users=tuple(self._of("user", name) for name in each.users),
+                accounts=tuple(self._of("account", name) for name in each.accounts),
+                name=self.in_prose(each.name),
+            )
+            for each in config.reservations
+        )
+        return replace(config, associations=associations, partitions=partitions, reservations=reservations)
 
 
 def _texts(value: Any) -> list[str]:
@@ -163,7 +224,12 @@ def _texts(value: Any) -> list[str]:
 def with_pseudonyms(imports: Sequence[Imported]) -> list[Imported]:
     """All that is read together has one numbering."""
     origin = b"".join(hashlib.sha256(source.data).digest() for each in imports for source in each.sources)
-    names = Pseudonyms(origin, [each.model for each in imports if isinstance(each.model, Workload)])
+    models = [each.model for each in imports]
+    workloads, sites = (
+        [m for m in models if isinstance(m, Workload)],
+        [m for m in models if isinstance(m, Site)],
+    )
+    names = Pseudonyms(origin, workloads, sites=sites)
 
     def hidden(imported: Imported) -> Imported:
         model, notes = imported.model, imported.notes

@@ -41,6 +41,9 @@ JOBS = pl.Schema(
         "lost_s": Real,  # Run time thrown away by requeues.
         "recorded_wait_s": Real,
         "counted": pl.Boolean(),  # In the statistics of waits: it arrived after any warm-up, and in the log.
+        "account": Text,
+        "group": Text,
+        "qos": Text,
     }
 )
 # A step function from first submission to last end; each row holds until the next, and the last closes it.

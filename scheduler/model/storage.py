@@ -72,6 +72,8 @@ def load(read: Callable[[str], bytes]) -> Result:
     tables: dict[str, Any] = {name: pl.read_parquet(read(f"{name}.parquet")) for name in stored}
     if found == 1:  # Each job had rows of its own for all its causes.
         tables["waits"] = tables["waits"].with_columns(bucket=pl.lit(None, Index))
+    if found < 3:
+        tables["jobs"] = tables["jobs"].with_columns(account=pl.lit(""), group=pl.lit(""), qos=pl.lit(""))
     for name, table in tables.items():  # Earlier releases had fewer states and causes.
         for column, kind in (("state", State), ("cause", Cause)):
             if isinstance(table.schema.get(column), pl.Enum) and table.schema[column] != kind:

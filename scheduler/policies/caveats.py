@@ -7,9 +7,9 @@ from typing import Any
 from scheduler.energy.prices import rates
 from scheduler.model import rules
 from scheduler.model.scenario import Scenario
-from scheduler.model.settings import Settings
+from scheduler.model.settings import PRIORITY, Settings
 from scheduler.model.workload import Job
-from scheduler.policies.presets import PER_CLUSTER
+from scheduler.policies.presets import PER_CLUSTER, SLURM
 
 _WEIGHTS = [name for name in Settings.model_fields if name.endswith("_weight")]
 # The choices that a policy of your own makes for itself.
@@ -27,6 +27,11 @@ QUEUEING = {
     *(name for name in Settings.model_fields if name.startswith("fairshare_")),
     *("admission", "preemption", "suspension", "exclusion", "threshold", "threshold_factor"),
     *("suspend_rate", "resume_rate", "suspend_time", "resume_time"),
+}
+# Those for which Slurm has parameters of its own.
+NOT_SLURMS = {
+    *(name for name, field in Settings.model_fields.items() if PRIORITY in str(field.json_schema_extra)),
+    *("order", "backfill", "reservations", "backfill_order", "named_hosts", "placement", "node_weights"),
 }
 # Each of these counts only when another setting has one of these values.
 _NEEDS = {
@@ -86,6 +91,13 @@ def caveats(scenario: Scenario, built_in: bool) -> list[str]:
             notes.append(
                 f"This policy does its own queueing, so {_some(unread)} count only if it reads them."
             )
+    elif settings.policy == SLURM:
+        if site.clusters:
+            notes.append("The site's clusters and broker are not used: Slurm sees all nodes.")
+        if unread := [name for name in changed if name in NOT_SLURMS]:
+            notes.append(f"Slurm has its own parameters in place of {_some(unread)}, which changed nothing.")
+        if any(_given(jobs, "priority")):
+            notes.append("Jobs have priorities, which Slurm works out for itself.")
     elif settings.order not in ("priority", "weighted") and any(_given(jobs, "priority")):
         notes.append("Jobs have priorities, which count only with order=priority.")
     named = [*rules.priorities(settings.priorities), *rules.targets(settings.fairshare_targets)]

@@ -15,6 +15,14 @@ form?.addEventListener("change", ({ target }) => {
   const setting = target.closest(".setting");
   setting?.classList.toggle("changed", target.value !== setting.querySelector("[type=hidden]").value);
 });
+// The server checks the name, and draws the form again with the new field.
+let adding = false;
+function add() {
+  adding = true;
+  htmx.trigger(form, "chosen");
+}
+form?.addEventListener("click", ({ target }) => target.id === "add-setting" && add());
+form?.addEventListener("htmx:configRequest", ({ detail }) => adding && detail.formData.set("adding", ""));
 form?.addEventListener("htmx:beforeSwap", (event) => {
   // The answer would undo what was typed while it was on its way, so ask again.
   const sent = event.detail.requestConfig.formData;
@@ -27,6 +35,8 @@ form?.addEventListener("htmx:beforeSwap", (event) => {
 form?.addEventListener("htmx:afterSwap", () => {
   for (const details of form.querySelectorAll("details")) details.open ||= unfolded.includes(details.id);
   if (document.getElementById("find-setting").value) filter();
+  if (adding) form.querySelector(".added :is(input, select), .adder [aria-invalid]")?.focus();
+  adding = false;
 });
 
 function filter() {
@@ -43,7 +53,9 @@ function filter() {
 }
 form?.addEventListener("input", ({ target }) => target.id === "find-setting" && filter());
 form?.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.id === "find-setting") event.preventDefault(); // It would start the run.
+  if (event.key !== "Enter" || !event.target.matches("#find-setting, .adder input")) return;
+  event.preventDefault(); // It would start the run.
+  if (event.target.name === "owner") add();
 });
 if (document.getElementById("find-setting")?.value) filter(); // Typed before this script came.
 form?.querySelector("[aria-invalid]")?.focus();

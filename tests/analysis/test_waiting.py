@@ -189,7 +189,14 @@ def check_truth(result, workload):
             "outage": "DOWN" in states["state"],
             "drain": len(result.schedule.records),
             "draw": result.settings.placement == "draw",
+            "None": end - start <= 3,
+            "Resources": len(now) or len(states) or others or end - start <= 30,
+            "Priority": others or len(now) or len(states) or end - start <= 30,
+            "ReqNodeNotAvail": len(states)
+            or result.settings.standing_reservations
+            or len(result.schedule.records),
         }
+        true |= {"Dependency": true["parent"], "BeginTime": true["window"]}
         assert true[cause], (me.id, start, end, cause, by)
     covered = parts.group_by("job").agg(
         pl.col("start_s").min(), pl.col("end_s").max(), length=(pl.col("end_s") - pl.col("start_s")).sum()

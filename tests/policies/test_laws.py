@@ -39,7 +39,8 @@ class Case:
     def shares(self):
         """Do the jobs of all partitions draw on something besides nodes?"""
         shared = "power_cap", "user_max_jobs", "transfer", "fairshare_targets", "standby_nodes"
-        return self.uses(*shared) or self.settings.placement == "draw"
+        # Slurm has one set of timers for all.
+        return self.uses(*shared) or self.settings.placement == "draw" or self.settings.policy == "slurm"
 
 
 @pytest.fixture(scope="module", params=CASES)
@@ -119,7 +120,9 @@ def test_a_protected_job_is_never_delayed_by_those_behind_it(case):
         for at, job in enumerate(jobs)
         if start(whole, job) > job.submit_s >= max((start(whole, other) for other in jobs[:at]), default=0)
     ]
-    for at in heads[:3] if case.settings.placement != "draw" and case.settings.suspension == "none" else ():
+    # Slurm's main scheduler does not consult the slots, and those are rounded.
+    protects = case.settings.placement != "draw" and case.settings.policy != "slurm"
+    for at in heads[:3] if protects and case.settings.suspension == "none" else ():
         assert start(whole, jobs[at]) <= start(case.with_(jobs=jobs[: at + 1], **calm), jobs[at])
 
 

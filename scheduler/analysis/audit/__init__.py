@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from scheduler.analysis.audit import capacity, grants, leases, limits, records, timing, work
+from scheduler.analysis.audit import capacity, grants, leases, limits, records, slurm, timing, work
 from scheduler.analysis.audit.evidence import Evidence
 from scheduler.energy.account import Account
 from scheduler.model.errors import AuditError
@@ -27,6 +27,10 @@ _RULES: dict[str, Callable[[Evidence], Iterator[str]]] = {
     "Standing reservations are kept": limits.standing,
     "Work adds up": work.adds_up,
 }
+_OF_SLURM: dict[str, Callable[[Evidence], Iterator[str]]] = {
+    "Slurm's limits on the jobs, CPUs, memory and GPUs held at once are kept": slurm.limits,
+    "No job starts on a node that Slurm had reserved or down": slurm.reservations,
+}
 _ENERGY = "Energy adds up"
 _CAP = "The power cap is never exceeded"
 _PRECISION = 1e-9
@@ -34,10 +38,11 @@ _PRECISION = 1e-9
 
 def check_schedule(evidence: Evidence) -> tuple[str, ...]:
     """The rules that were checked. Raises AuditError at the first that is broken."""
-    for rule, faults in _RULES.items():
+    rules = _RULES | _OF_SLURM if evidence.settings.policy == "slurm" else _RULES
+    for rule, faults in rules.items():
         for fault in faults(evidence):
             raise _broken(rule, fault)
-    return tuple(_RULES)
+    return tuple(rules)
 
 
 def check_energy(evidence: Evidence, account: Account) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any, NamedTuple, cast
 
@@ -44,6 +45,13 @@ def key_of(text: str) -> Key | None:
         hint = "".join(f"; did you mean {name}?" for name in get_close_matches(found[3], known, n=1))
         raise InputError(f"{found[3]} is no simulated parameter of a {scope}{hint}", field=text)
     return Key(scope, found[2], parameter)
+
+
+def usual_name(text: str) -> str:
+    """For one of Slurm's settings, the one spelling that runs keep. Any other name stays as it is."""
+    with suppress(InputError):
+        return str(key_of(text) or text)
+    return text
 
 
 def checked(changes: Mapping[str, Any]) -> Values:

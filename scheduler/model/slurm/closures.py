@@ -10,7 +10,7 @@ from scheduler.model.workload import Job
 
 _DAY_S = 86_400
 _PERIODS = {"hourly": 3600, "daily": _DAY_S, "weekday": _DAY_S, "weekend": _DAY_S, "weekly": 7 * _DAY_S}
-_BEYOND_S = 366 * _DAY_S  # For how long after the last arrival a reservation goes on repeating.
+_BEYOND_S = 366 * _DAY_S  # For how long after the workload a reservation goes on repeating.
 _MOST_WINDOWS = 100_000
 
 
@@ -29,7 +29,7 @@ def closures_of(scenario: Scenario) -> list[Closure]:
     config, epoch_s, jobs = scenario.site.slurm or Slurm(), scenario.workload.epoch_s, scenario.workload.jobs
     if epoch_s is None or not jobs or not (config.reservations or config.downtimes):
         return []
-    last_s = epoch_s + max(job.submit_s for job in jobs)
+    last_s = epoch_s + max(job.submit_s + job.work_s for job in jobs)
     listed = [(each.nodes, _windows(each, epoch_s, last_s + _BEYOND_S), each) for each in config.reservations]
     down = [(each.nodes, [(each.start_s, each.end_s or last_s)], None) for each in config.downtimes]
     found = []

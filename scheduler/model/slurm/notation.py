@@ -28,7 +28,9 @@ def is_unset(text: str) -> bool:
 def count(text: str, what: str) -> int | None:
     if is_unset(text):
         return None
-    within(what, number := parse_whole(text, what), 0, _LARGEST)
+    kilo = re.fullmatch(r"(\d+)k", text, re.I)
+    number = parse_whole(kilo[1], what) * 1024 if kilo else parse_whole(text, what)
+    within(what, number, 0, _LARGEST)
     return number
 
 
@@ -53,6 +55,7 @@ def number(text: str, what: str) -> float:
 
 
 def flag(text: str, what: str) -> bool:
+    text = {"up": "yes", "down": "no"}.get(text.lower(), text)
     return not is_unset(text) and parse_flag(text, what)
 
 

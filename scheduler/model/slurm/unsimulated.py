@@ -8,8 +8,9 @@ from scheduler.model.slurm.config import Slurm, Values
 from scheduler.model.slurm.parameters import Scope, find
 
 _MEMORY = {"MaxMemPerCPU": "0", "MaxMemPerNode": "0", "DefMemPerGPU": "0", "DefCpuPerGPU": "0"}
-_BUDGETS = ("GrpTRESMins", "GrpWall", "GrpSubmit", "GrpSubmitJobs", "MaxSubmit", "MaxSubmitJobs")
-_OF_ASSOCIATIONS = dict.fromkeys((*_BUDGETS, "MaxTRESRunMins", "MinPrioThreshold", "MinPrioThresh"), "")
+_OF_ASSOCIATIONS = dict.fromkeys(
+    ("GrpTRESMins", "GrpWall", "GrpSubmitJobs", "MaxSubmitJobs", "MaxTRESRunMins", "MinPrioThreshold"), ""
+)
 # Each with a pattern of the values with which it does nothing.
 BEARING: dict[Scope, dict[str, str]] = {
     "cluster": {
@@ -18,9 +19,7 @@ BEARING: dict[Scope, dict[str, str]] = {
         "JobSubmitPlugins": "",
         "CliFilterPlugins": "",
         "PrioritySiteFactorPlugin": "site_factor/none",
-        "PreemptParameters": "",
-        "DependencyParameters": "",
-        "JobDefaults": "",
+        "PreemptParameters": "send_user_signal",
         "Licenses": "",
         "MCSPlugin": "mcs/none",
         "NodeFeaturesPlugins": "",
@@ -31,11 +30,15 @@ BEARING: dict[Scope, dict[str, str]] = {
         "SuspendTime": "",
         "Prolog": "",
         "Epilog": "",
+        "PrologSlurmctld": "",
+        "EpilogSlurmctld": "",
+        "PowerPlugin": "power/none",
     },
     "partition": {
         **_MEMORY,
         "State": "up",
         "AllowGroups": "all",
+        "Exclusive": "no",
         "ExclusiveUser": "no",
         "ExclusiveTopo": "no",
         "MaxCPUsPerNode": "",
@@ -44,32 +47,39 @@ BEARING: dict[Scope, dict[str, str]] = {
         "ReqResv": "no",
         "RootOnly": "no",
         "Alternate": "",
-        "JobDefaults": "",
+        "Topology": "",
         "SelectTypeParameters": "",
         "SuspendTime": "global",
     },
     "qos": {
         **_OF_ASSOCIATIONS,
-        **dict.fromkeys(
-            ("MaxSubmitPU", "MaxSubmitPA", "MaxSubmitJobsPerUser", "MaxSubmitJobsPerAccount"), ""
-        ),
-        **dict.fromkeys(("MaxTRESRunMinsPU", "MaxTRESRunMinsPerUser", "UsageThres", "UsageThreshold"), ""),
-        **dict.fromkeys(("MaxTRESRunMinsPA", "MaxTRESRunMinsPerAccount", "LimitFactor"), ""),
+        **dict.fromkeys(("MaxSubmitJobsPerUser", "MaxSubmitJobsPerAccount", "UsageThreshold"), ""),
+        **dict.fromkeys(("MaxTRESRunMinsPerUser", "MaxTRESRunMinsPerAccount"), ""),
+        "LimitFactor": r"1(\.0*)?",
     },
     "account": _OF_ASSOCIATIONS,
 }
 _NAMES = {(scope, name.lower()): name for scope, names in BEARING.items() for name in names}
+# The headings of sacctmgr's tables.
+_SHORT = {"grpsubmit": "grpsubmitjobs", "maxsubmit": "maxsubmitjobs", "usagethres": "usagethreshold"}
+_SHORT |= {"maxsubmitpu": "maxsubmitjobsperuser", "maxsubmitpa": "maxsubmitjobsperaccount"}
+_SHORT |= {"maxtresrunminspu": "maxtresrunminsperuser", "maxtresrunminspa": "maxtresrunminsperaccount"}
+_SHORT |= {"minpriothres": "minpriothreshold", "minpriothresh": "minpriothreshold"}
+_UNNAMED = ("Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld", "AllowGroups")
 # Of SchedulerParameters: those that change no schedule, or that describe what is simulated.
 _HARMLESS = re.compile(
-    r"bf_continue|max_script_size|max_submit_line_size|max_array_tasks|enable_user_top|.*env.*"
+    r"bf_continue|max_(script_size|submit_line_size|array_tasks|depend_depth)|(en|dis)able_(user_top|hetjob_steps)|"
+    r"no_env_cache|requeue_setup_env_fail|nohold_on_prolog_fail|no_backup_scheduling|s(alloc|batch)_wait_nodes|"
+    r"allow_zero_lic|bb_array_stage_cnt|disable_job_shrink|ignore_(numa|prefer_validation)|kill_invalid_depend|"
+    r"step_retry_(count|time)|whole_(hetjob|pack)|enable_job_state_cache"
 )
 _FLAGS = {
     "PriorityFlags": "accrue_always|calculate_running|depth_oblivious|(no_)?fair_tree|incr_only|"
     "max_tres(_gres)?|no_normal_(all|assoc|part|qos|tres)|small_relative_to_time",
     "SelectTypeParameters": "cr_(core|cpu)(_memory)?|cr_memory|cr_lln|cr_core_default_dist_block|none",
     "PreemptMode": "off|requeue|cancel|suspend|gang|cluster",
-    "OverSubscribe": "no|exclusive",
-    "Flags": "overpartqos|noreserve|partition(timelimit|maxnodes|minnodes)|denyonlimit|none",
+    "OverSubscribe": "no|exclusive|force:1",
+    "Flags": "overpartqos|noreserve|partition(timelimit|maxnodes|minnodes)|denyonlimit|nodecay|none",
 }
 _RESERVATIONS = (
     "maint|spec_nodes|all_nodes|ignore_jobs|overlap|part_nodes|static|flex|magnetic|no_hold_jobs_after_end|"
@@ -82,12 +92,16 @@ def kept(scope: Scope, name: str, text: str) -> tuple[str, str] | None:
     text = re.sub(r"^(\d+) (?:sec|min)$", r"\1", text.strip())
     if parameter := find(scope, name):
         return None if text.lower() in ("", "(null)", "n/a") else (parameter.name, text)
-    if not (known := _NAMES.get((scope, name.lower()))) or notation.is_unset(text):
+    known = _NAMES.get((scope, _SHORT.get(name.lower(), name.lower())))
+    endless = known in ("OverTimeLimit", "ResvOverRun") and text.lower() in ("unlimited", "infinite")
+    if notation.is_unset(text) and not endless:
         return None
+    if not known:  # A limit of an older or a newer Slurm, such as GrpNodes.
+        return (name, text) if scope in ("qos", "account") and re.match("grp|max|min", name, re.I) else None
     if re.fullmatch(BEARING[scope][known], text, re.I):
         return None
     # These name paths and groups of people, which a result has no need of.
-    return known, "…" if known in ("Prolog", "Epilog", "AllowGroups") else text
+    return known, "…" if known in _UNNAMED else text
 
 
 def unsimulated(config: Slurm) -> list[str]:

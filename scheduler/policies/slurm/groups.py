@@ -2,6 +2,7 @@
 
 from scheduler.engine.clock import ticks
 from scheduler.engine.masks import mask_of
+from scheduler.engine.packing import nodes_in
 from scheduler.engine.request import Request
 from scheduler.engine.resources import Vector
 from scheduler.engine.shapes import NodeSet
@@ -98,6 +99,8 @@ class Groups:
             reserved,
         )
         for partition in self._queues[spec.queue, "partitions=" in spec.options]:
+            if job.home is not None and (found or nodes_in(job.home) & ~partition.nodes):
+                continue  # It is suspended, and goes on where it was.
             group = self._groups.get(key := (partition, *form, *who))
             if group is None:
                 group = self._make(key, job, partition, reserved)
@@ -133,7 +136,8 @@ class Groups:
         group.fewest, group.length = -(-shape.parts // most), max(1, planner.length(job) - self._kill_wait)
         group.qos, group.tallies, group.reserved = spec.qos, member.tallies, reserved
         group.level = (((job.carried << 4) + member.level) << 34) + (reserved << 33) + partition.tier
-        group.fewest, group.joint = node_count(spec) or group.fewest, "partitions=" in spec.options
+        group.fewest = node_count(spec) or group.fewest
+        group.joint = mask_of(self._inventory.serving(partition.name)) if "partitions=" in spec.options else 0
         group.reserves = not job.carried and "noreserve" not in config.of_qos(spec.qos, "Flags")
         group.billing = float(held["billing"] * config.of_qos(spec.qos, "UsageFactor"))
         self.priority.prepare(group, member.line, held)

@@ -173,7 +173,7 @@ class Jobs:
         for partition in partitions:
             insort(partition.ends, end)
         self.running[job] = _Running(group, found.nodes, end, partitions)
-        self.groups.limits.count(group, found.nodes, end, 1)
+        self.groups.limits.count(group, found.nodes, planner.now, end, 1)
         self.groups.fairshare.run(group.share, group.billing, 1, planner.now)
         self.groups.preemption.started(found, group)
         return True
@@ -196,7 +196,7 @@ class Jobs:
                 del partition.ends[bisect_left(partition.ends, running.end)]
                 partition.domain.dirty = True
             self._completing.append((self._planner.now + self._completing_time, running.nodes))
-            self.groups.limits.count(group, running.nodes, running.end, -1)
+            self.groups.limits.count(group, running.nodes, self._planner.now, running.end, -1)
             self.groups.fairshare.run(group.share, group.billing, -1, self._planner.now)
             self.groups.preemption.stopped(job, group)
         if job.status == "over" and (array := self._in_array.pop(job, None)) is not None:

@@ -15,7 +15,7 @@ _MINUTE: Final = 60.0 * SECOND
 class Limits:
     def __init__(self) -> None:
         self._totals: dict[tuple[object, ...], Total] = {}
-        self._minute = 0.0  # Of the latest calculation, which is when Slurm sees that time has run off.
+        self._minute = 0.0  # When it was last seen how much time has run off.
         self.timed: list[Total] = []
         self.aspiring: list[Entry] = []  # They wait to gain age.
         self.touched: dict[Group, None] = {}  # They may have come to a limit, or away from one.
@@ -74,8 +74,9 @@ class Limits:
                 return total
         return None
 
-    def count(self, group: Group, nodes: int, end: Time, sign: int) -> None:
+    def count(self, group: Group, nodes: int, now: Time, end: Time, sign: int) -> None:
         """A job starts (1) or stops (-1)."""
+        self._minute = now / _MINUTE
         for total, amount in group.counts:
             before = total.used
             if total.by_node:

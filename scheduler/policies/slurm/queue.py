@@ -80,7 +80,7 @@ class Group:
         self.qos = ""
         self.reserves = True  # Whether it may hold back others.
         self.reserved = False  # Whether it is bound to a reservation.
-        self.joint = False  # Whether it is heterogeneous.
+        self.joint = 0  # Of a heterogeneous job: the nodes of its first part's partition.
         self.billing = 0.0
         self.factors: list[float] = []  # Those that never change, times their weights.
         self.fixed = 0.0

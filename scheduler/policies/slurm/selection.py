@@ -39,12 +39,13 @@ class BestFit(NodeSelector):
         return self._spread(job.shape, offers, count) if count else self._best(job.shape, offers)
 
     def _spread(self, shape: Shape, offers: list[Offer], count: int) -> list[Offer]:
-        """So many nodes, each offering only its share of the tasks, which are divided as evenly as they fit."""
+        """So many nodes, each offering only its share of the tasks, divided as evenly as they fit."""
         each = [Offer(o.zone, n, n + 1, o.free) for o in offers for n in range(o.first, o.end)]
         chosen = [(shape.parts_in(offer.free), offer.first, offer) for offer in self._best(shape, each, True)]
         if sum([room for room, _, _ in chosen[:count]]) < shape.parts:
             chosen.sort(key=lambda node: -node[0])
-        lacking, shares = shape.parts, []
+        lacking = shape.parts
+        shares: list[Offer] = []
         for room, _, offer in sorted(chosen[:count]) if len(chosen) >= count else ():
             tasks = min(room, lacking // (count - len(shares)))
             lacking -= tasks

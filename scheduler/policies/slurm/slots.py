@@ -86,7 +86,8 @@ class Slots:
                 if enough(group, nodes) and (chosen := self._choose(group, nodes, batches, batch)):
                     self._earliest[group.form] = start
                     self.claim(chosen, start, start + group.length)
-                    if group.joint and (idle := chosen & readiness.now()):  # Each part holds what it can get.
+                    # The first part of a heterogeneous job holds what it can get.
+                    if group.joint and (idle := chosen & group.joint & readiness.now()):
                         self.claim(idle, now, start)
                     return chosen
                 if at + 1 < len(times):

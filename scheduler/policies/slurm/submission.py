@@ -180,11 +180,8 @@ class Submission:
         )
         sizes = [span.node.cores for span in spans if span.node.cores >= each] or [each]
         fits = max([tasks.cores for tasks in job.tasks]) * cpus / job.cores <= max(sizes)
-        uneven = options.number("nodes") == count < options.number("ntasks") and count > 1
-        if uneven and options.number("ntasks") * each == cpus and not (exclusive or job.gpus or fixed):
-            return _divided(
-                job, int(cpus // each), cpus
-            ), "any"  # The policy keeps it to its number of nodes.
+        if not (exclusive or job.gpus or fixed) and self._may_be_uneven(job, options, spans):
+            return _divided(job, int(cpus // each), cpus), "any"  # The policy keeps it to its nodes.
         if loose and not cpus % each and not (job.gpus and fits):
             if not (exclusive or job.gpus):
                 return _divided(job, int(cpus // each), cpus), "any"
@@ -196,6 +193,17 @@ class Submission:
         elif cpus == job.cores:
             return job.tasks, job.spread
         return _divided(job, count, max(cpus, count)), "one-per-node" if count > 1 else "any"
+
+    def _may_be_uneven(self, job: Job, options: Options, spans: list[Span]) -> bool:
+        """-N with -n fixes no node's share of the tasks. Memory for each node cannot be divided so."""
+        nodes, tasks = options.number("nodes"), options.number("ntasks")
+        if not 1 < nodes == sum([each.count for each in job.tasks]) < tasks:
+            return False
+        most_mb = max([span.node.memory_mb or inf for span in spans], default=inf)
+        by_cpu = _default_memory(self._now, self._partition(job.queue))[0] or "mem-per-cpu" in options.given
+        fits = 0 < job.memory_mb / tasks * ceil(tasks / nodes) <= most_mb if job.memory_mb else bool(by_cpu)
+        whole = tasks * (options.number("cpus-per-task") or 1) == job.cores
+        return whole and (most_mb == inf or (fits and "mem" not in options.given))
 
     def _with_memory(
         self,
@@ -229,9 +237,7 @@ class Submission:
                 return groups
             new = 0, min(sizes)
         # What is for each node is divided among the tasks that may share one.
-        shared = (
-            max(1, sum([t.count for t in groups]) / (options.number("nodes") or 1)) if spread == "any" else 1
-        )
+        shared = sum([tasks.count for tasks in groups]) if spread == "any" else 1
         found = tuple(replace(tasks, memory_mb=new[0] * tasks.cores + new[1] / shared) for tasks in groups)
         if not options.names_memory and not isclose(
             sum([t.count * t.memory_mb for t in found]), job.memory_mb
