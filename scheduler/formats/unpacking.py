@@ -33,6 +33,7 @@ class _File(NamedTuple):
     packed: bool
     parts: "tuple[_File, ...]" = ()  # Of a workbook, which stays a zip.
     counted: bool = False  # Its bytes have been taken from the allowance already.
+    gzipped: bool = False
 
 
 class Unpacker:
@@ -41,6 +42,7 @@ class Unpacker:
     def __init__(self) -> None:
         self._packed = self._unpacked = 0
         self._stream: IO[bytes] = io.BytesIO()
+        self._enough = 0  # While only a size is wanted: a tar that is so long need not be opened.
 
     def open(self, source: Source) -> list[Document]:
         files = self.measure(source.name, io.BytesIO(source.data))
@@ -62,19 +64,22 @@ class Unpacker:
         """What it unpacks to, counted no further than `most`."""
         size = 0
         with _reading(name):
-            for file in (part for whole in self._inside(name, stream) for part in whole.parts or [whole]):
+            files = self._inside(name, stream, most)
+            for file in (part for whole in files for part in whole.parts or [whole]):
                 if (size := size + _size(file.open().read(most - size), most - size)) >= most:
                     break
         return size
 
-    def _inside(self, name: str, stream: IO[bytes]) -> Iterator[_File]:
-        self._stream = stream
+    def _inside(self, name: str, stream: IO[bytes], enough: int = 0) -> Iterator[_File]:
+        self._stream, self._enough = stream, enough
         return self._files(_File(name, "", partial(_rewound, stream), False), 0)
 
     def _files(self, file: _File, depth: int) -> Iterator[_File]:
         magic = file.open().read(263)
         zipped, tar = magic[:4] in (b"PK\x03\x04", b"PK\x05\x06"), magic[257:] in (b"ustar\0", b"ustar ")
-        if not (zipped or tar) and not magic.startswith(b"\x1f\x8b"):
+        depth -= tar and file.gzipped  # A tar.gz is one archive.
+        long = tar and 0 < self._enough == len(file.open().read(self._enough))
+        if long or not (zipped or tar or magic.startswith(b"\x1f\x8b")):
             yield file
         elif depth == MAX_WRAPPINGS:
             raise InputError("archives are nested too deeply; unpack it first")
@@ -91,10 +96,8 @@ class Unpacker:
         else:
             if not file.packed:
                 _check_declared_size(self._stream)
-            inner = file._replace(
-                open=lambda: gzip.GzipFile(mode="rb", fileobj=file.open()), packed=True, counted=False
-            )
-            yield from self._files(inner, depth + 1)
+            inner = file._replace(open=lambda: gzip.GzipFile(mode="rb", fileobj=file.open()))
+            yield from self._files(inner._replace(packed=True, counted=False, gzipped=True), depth + 1)
 
     def _members(self, file: _File) -> Iterator[_File]:
         # Opening a zip loads its list of files, and one within another archive cannot be read out of order.
@@ -118,6 +121,7 @@ class Unpacker:
     def _entries(self, file: _File) -> Iterator[_File]:
         """A packed stream cannot be read out of order, so it is unpacked whole, within the allowance."""
         data = b"".join(self._chunks(file))
+        contents: dict[str, bytes] = {}
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
             for number, member in enumerate(archive):
                 if number == MAX_MEMBERS:
@@ -125,12 +129,20 @@ class Unpacker:
                 path = _within(member.name)
                 if member.isdir() or _is_hidden(path):
                     continue
-                if not member.isreg() or member.issparse():
+                if member.islnk() and member.linkname in contents:  # tar stores a file's second name so.
+                    content = contents[member.linkname]
+                elif member.isreg() and not member.issparse():
+                    content = data[member.offset_data : member.offset_data + member.size]
+                    contents[member.name] = content
+                else:
                     raise InputError(f"{member.name} is a link or the like; make the archive with tar -h")
-                if member.offset_data + member.size > len(data):
+                if len(content) < member.size:
                     raise EOFError(f"{member.name} is not whole")
-                opened = partial(io.BytesIO, data[member.offset_data : member.offset_data + member.size])
-                yield _File(f"{file.name}/{path.as_posix()}", file.name, opened, True, counted=True)
+                name, opened = f"{file.name}/{path.as_posix()}", partial(io.BytesIO, content)
+                yield _File(name, file.name, opened, True, counted=member.isreg())
+            # tarfile takes a header that is damaged or missing for the end.
+            if not data.startswith(bytes(tarfile.BLOCKSIZE), archive.offset):
+                raise EOFError("its end is missing")
 
     def _chunks(self, file: _File) -> Iterator[bytes]:
         stream = file.open()
@@ -223,5 +235,6 @@ def _reading(name: str) -> Iterator[None]:
         NotImplementedError,
         ValueError,
         IndexError,
+        RecursionError,  # From a chain of tar's extended headers.
     ) as error:
         raise InputError(f"the archive is damaged or cut short ({error})", file=name) from None

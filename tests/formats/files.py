@@ -5,7 +5,7 @@ from scheduler.model.site import Site
 from scheduler.model.version import __version__
 from tests.formats import clusters as c
 from tests.formats import samples as s
-from tests.formats import site_files, tables
+from tests.formats import site_files, slurm_files, tables
 from tests.formats.logs.systems import LOGS
 from tests.formats.telemetry import files as telemetry
 
@@ -59,6 +59,8 @@ FILES = {
     "dcgm": {"a": '# HELP °C\nDCGM_FI_DEV_GPU_UTIL{gpu="0"} 98\nDCGM_FI_DEV_GPU_TEMP{gpu="0"} 61\n'},
 }
 FILES |= {name: {"a": text} for name, text in LOGS.items()} | telemetry.FILES
-FILES |= site_files.FILES | tables.FILES
+FILES |= site_files.FILES | slurm_files.FILES | tables.FILES
 BUNDLE = bundle.pack(s.one(JOB).model, Site.of_nodes(4), None, {"policy": "fcfs"}, __version__)
 ARCHIVES = {"zip": {"a": s.zipped({"job.xml": JOB})}, "bundle": {"a": BUNDLE}} | tables.ARCHIVES
+# Without most of its padding, where damage does nothing.
+ARCHIVES["tar"] = {"a": s.tarred({"job.xml": JOB}, "w").rstrip(b"\0") + bytes(1024)}

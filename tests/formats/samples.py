@@ -1,6 +1,7 @@
 """Small files, built from their parts."""
 
 import io
+import tarfile
 import zipfile
 
 import pytest
@@ -38,6 +39,22 @@ def zipped(files):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def tarred(files, mode="w:gz"):
+    """A value may be a TarInfo, such as a link."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=mode) as archive:
+        for name, data in files.items():
+            if isinstance(data, tarfile.TarInfo):
+                data.name = name
+                archive.addfile(data)
+            else:
+                [source] = sources({name: data})
+                member = tarfile.TarInfo(name)
+                member.size = len(source.data)
+                archive.addfile(member, io.BytesIO(source.data))
     return packed.getvalue()
 
 

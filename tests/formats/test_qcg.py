@@ -151,7 +151,7 @@ def test_a_zip_of_jobs_is_one_workload():
         {"jobs.zip": zipped({"1.xml": qcg(task()), "d/2.xml": qcg(task(), app="b"), "README": "Hi"})}
     )
     assert (imported.name, [job.id for job in imported.model.jobs]) == ("jobs", ["a/t", "b/t"])
-    assert noted(imported, "README in the zip")
+    assert noted(imported, "README in the archive")
 
 
 def test_what_is_not_interpreted_is_reported_and_written_back_in_schema_order():

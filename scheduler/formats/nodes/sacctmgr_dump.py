@@ -13,33 +13,44 @@ __all__ = ["read", "statements"]
 
 _QUOTES = str.maketrans('‘’“”"–', "'''''-")
 _ENTRY = re.compile(r"(cluster|parent|account|user|qos)\s*+-\s*+('[^']*+'|[^:']++)\s*+(:.*)?", re.I)
-# A colon also stands within a value, as in gres/gpu:a100=2.
-_FIELD = re.compile(r":\s*+(\w++)\s*+=\s*+((?:'[^']*+'|gres/\w++:|[^:])*+)", re.I)
+# A colon also stands within a value, as in gres/gpu:a100=2, and so does an apostrophe within a description.
+_FIELD = re.compile(
+    r"[:\s]++(\w++)\s*+[-+]?=\s*+(?:'(.*?)'(?=\s*+(?::|$))|(?!')((?:gres/[\w.-]++:|[^:])*+))", re.I
+)
 
 
 def statements(document: Document, report: Report) -> list[Statement]:
     found: list[Statement] = []
-    parent = ROOT
+    cluster, parent = "", ROOT
     for line, text in document.lines(report):
-        if not (row := text.translate(_QUOTES).strip()) or row.startswith("#"):
+        if not (row := text.translate(_QUOTES).strip()) or row.startswith(("#", "```")):
             continue
         if not (entry := _ENTRY.fullmatch(row)):
-            if found:
+            if found or re.match(r"(?:cluster|parent|account|user|qos) *- *'", row, re.I):
                 raise InputError("write it like User - 'name':Fairshare=1, or begin it with #", line=line)
             report.note("Text above the first entry was ignored", line)
             continue
         kind, name = entry[1].lower(), entry[2].strip("' ")
-        keys = {key.lower(): value.strip("' ") for key, value in _FIELD.findall(entry[3] or "")}
-        if _FIELD.sub("", entry[3] or "").strip(": "):
-            raise InputError(f"the options of {name} must be written like :Fairshare=1:MaxJobs=4", line=line)
         if kind == "parent":
             parent = name
             continue
+        if kind == "cluster":
+            cluster, parent = name, ROOT
         heads: dict[str, Keys] = {
             "qos": {"qosname": name},
-            "cluster": {"association": ROOT},
-            "account": {"association": name, "parent": parent},
-            "user": {"association": parent, "user": name},
+            "cluster": {"association": ROOT, "cluster": cluster},
+            "account": {"association": name, "parent": parent, "cluster": cluster},
+            "user": {"association": parent, "user": name, "cluster": cluster},
         }
+        keys = _options((entry[3] or "").rstrip(": "), name, line)
         found.append(Statement(document, line, heads[kind] | keys | heads[kind]))
     return found
+
+
+def _options(text: str, name: str, line: int) -> Keys:
+    keys, at = {}, 0
+    while at < len(text):
+        if not (field := _FIELD.match(text, at)):
+            raise InputError(f"the options of {name} must be written like :Fairshare=1:MaxJobs=4", line=line)
+        keys[field[1].lower()], at = (field[2] or field[3] or "").strip(), field.end()
+    return keys

@@ -18,7 +18,12 @@ _PRINTED = re.compile(
     re.I | re.M,
 )
 _FREE_TEXT = re.compile(r"(?<!\S)(?:Reason|Comment|Extra)=.*", re.I)
-_SETTING = re.compile(r"\s*+(\w++)\s++=(?:\s++(.*))?", re.S)  # As `scontrol show config` prints one.
+_SETTING = re.compile(r"\s*+(\w++)(?:\[\d++\])?\s++=(?:\s++(.*))?", re.S)  # Of `scontrol show config`.
+# The values of these hold = themselves, so what follows a space within them is no next key.
+_NESTED = re.compile(
+    r"\b((?:Scheduler|Preempt)Parameters|PriorityWeightTRES|TRESBillingWeights)\s*+=\s*+((?:,\s++|\S)*+)",
+    re.I,
+)
 _OPENERS = ("nodename", "partitionname", "nodeset", "downnodes", "reservationname")
 _OF_A_NODE = ("cpus", "realmemory", "gres", "sockets", "corespersocket", "threadspercore", "nodes")
 
@@ -28,6 +33,7 @@ def statements(document: Document, report: Report) -> list[Statement]:
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:
+    text = _NESTED.sub(lambda found: f"{found[1]}={''.join(found[2].split())}", text)
     return [
         (key.lower(), "" if value == "(null)" else value.strip('"')) for key, value in _PAIR.findall(text)
     ]
@@ -35,13 +41,20 @@ def _pairs(text: str) -> list[tuple[str, str]]:
 
 def _paragraphs(document: Document, report: Report) -> list[Statement]:
     found: list[Statement] = []
+    opened = False  # Whether an indented line goes on with a node, a partition or a reservation.
     for line, row in document.lines(report):
-        if (setting := _SETTING.fullmatch(row)) and setting[1].lower() not in (*_OPENERS, *_OF_A_NODE):
-            text = (setting[2] or "").strip()
+        opened = opened and "Configuration data" not in row
+        setting = None if opened and row[0].isspace() else _SETTING.fullmatch(row)
+        if setting and setting[1].lower() not in (*_OPENERS, *_OF_A_NODE):
+            text = (setting[2] or "").strip().strip('"')
             found.append(Statement(document, line, {setting[1].lower(): text * (text != "(null)")}))
+            opened = False
         elif pairs := _pairs(_FREE_TEXT.sub("", row)):
-            if not found or (pairs[0][0] in _OPENERS and "coreids" not in dict(pairs)):
+            # A reservation of cores has a line like NodeName=n1 CoreIDs=0-3.
+            opens = pairs[0][0] in _OPENERS and not (pairs[0][0] == "nodename" and "coreids" in dict(pairs))
+            if opens or not found:
                 found.append(Statement(document, line, {}))
+                opened = opens
             for key, value in pairs:
                 found[-1].keys.setdefault(key, value)
     return found

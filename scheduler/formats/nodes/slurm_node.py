@@ -5,8 +5,11 @@ from scheduler.formats.nodes.statement import Keys
 from scheduler.formats.report import Report
 from scheduler.model.errors import InputError
 from scheduler.model.hostlists import expand
+from scheduler.model.limits import within
 from scheduler.model.site import Node, Processor
 from scheduler.model.units import parse_whole
+
+_HEAVIEST = 2**32 - 1
 
 
 def node_of(keys: Keys, line: int | None, report: Report) -> Node:
@@ -24,8 +27,19 @@ def node_of(keys: Keys, line: int | None, report: Report) -> Node:
         gpus=gpus_in(keys.get("gres", "")),
         partitions=tuple(filter(None, keys.get("partitions", "").split(","))),
         features=tuple(features.replace(",", " ").split()),
-        weight=_whole(keys, "weight", 1),
+        weight=_weight(keys, line, report),
     )
+
+
+def _weight(keys: Keys, line: int | None, report: Report) -> int:
+    if keys.get("weight", "").lower() in ("infinite", "unlimited"):
+        return _HEAVIEST
+    try:
+        within("weight", weight := _whole(keys, "weight", 1), 0, _HEAVIEST)
+    except InputError as error:
+        report.note(f"{error.cause}, so the node has the weight 1", line)
+        return 1
+    return weight
 
 
 def _whole(keys: Keys, name: str, default: int) -> int:

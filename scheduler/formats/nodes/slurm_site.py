@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scheduler.formats.batch import Batch
 from scheduler.formats.limits import MAX_LISTED_HOSTS
 from scheduler.formats.nodes.listing import nodes_of, some
-from scheduler.formats.nodes.slurm_config import ConfigBuilder
+from scheduler.formats.nodes.slurm_config import ConfigBuilder, of_one_cluster
 from scheduler.formats.nodes.slurm_files import Config, gather
 from scheduler.formats.nodes.slurm_gres import Devices
 from scheduler.formats.nodes.slurm_memory import uncounted_removed
@@ -28,7 +28,7 @@ _OF_NODES = ("partitionname", "nodeset", "downnodes")
 def read(document: Document, batch: Batch) -> Site:
     main, *others = gather(document, batch)
     builder = _Builder(batch, [include for config in (main, *others) for include in config.missing])
-    for statement in [*_filling(main, others, batch), *main.statements]:
+    for statement in of_one_cluster([*_filling(main, others, batch), *main.statements], batch.report):
         with builder.at(statement):
             builder.add(statement)
     return builder.site(main)
@@ -73,11 +73,11 @@ class _Builder:
 
     def add(self, statement: Statement) -> None:
         kind, keys = statement.kind, statement.keys
+        self._config.add(statement)
+        if kind in OF_SCHEDULING:
+            return
         if kind == "setting":
             self._settings |= keys
-            self._config.add(statement)
-        elif kind in OF_SCHEDULING:
-            self._config.add(statement)
         elif kind == "gres":
             self._devices.add(keys)
         elif keys[kind].upper() == "DEFAULT":
@@ -86,7 +86,6 @@ class _Builder:
             self._add_nodes(self._defaults[kind] | keys, statement.line)
         else:
             self._groupings.append(statement._replace(keys=keys | self._defaults[kind] | keys))
-            self._config.add(self._groupings[-1])
 
     def _add_nodes(self, keys: Keys, line: int | None) -> None:
         if not (hosts := expand(keys["nodename"])):

@@ -2,8 +2,7 @@
 
 import re
 
-from scheduler.formats.sniffs.head import Head, words
-from scheduler.model.slurm.parameters import find
+from scheduler.formats.sniffs.head import Head
 
 # How the keys of slurm.conf and gres.conf begin. An included file may hold any few of them.
 _SLURM_KEYS = (
@@ -15,6 +14,28 @@ _SLURM_KEYS = (
     "Auth(?:Type|Alt|Info)|ProctrackType|MpiDefault|ReturnToService|StateSaveLocation|EnforcePartLimits|"
     "MailProg|PrivateData|(?:Communication|Launch)Parameters"
 )
+_LIMITS = r"(?:grp|max|min)(?:tres|jobs|submit|wall|cpu|node|mem|prio)[a-z]*|priority"
+_PERIOD = "cluster|timestart|timeend|nodenames?|tres"
+# sacctmgr's tables: patterns that each match a heading, and one that all of them match.
+_TABLES = {
+    "reservation": (
+        ("name", "timestart", "timeend", "nodenames?|nodes|tres|cluster|flags"),
+        f"{_PERIOD}|name|nodes|flags|id|assoc[a-z]*|unusedwall|comment",
+    ),
+    "event": (
+        ("nodename", "timestart", "timeend"),
+        f"{_PERIOD}|state(?:raw)?|event(?:raw)?|reason|user|duration|(?:cluster)?nodes",
+    ),
+    "association": (
+        ("account", "user", "(?:fair)?share"),
+        f"{_LIMITS}|cluster|account|user|partition|(?:fair)?share|(?:def)?qos(?:_?raw)?|"
+        "par(?:ent)?(?:name|id)|id|lft|rgt|lineage|comment|flags|descr|org",
+    ),
+    "qosname": (
+        ("name", f"{_LIMITS}|preempt[a-z]*|usagefactor"),
+        f"{_LIMITS}|name|gracetime|preempt[a-z]*|flags|usage(?:factor|thres[a-z]*)|limitfactor|id|descr[a-z]*",
+    ),
+}
 _OF_JOBS = r"JOB_?ID|SUBMIT|START|ARRIV|ELAPSED|RUN|DURATION|WAIT|\b(?:ID|TIME)\b|="
 _DEBB_ROOTS = (
     "node nodegroup chassis rack room computebox1 computebox2 debbcomponents processor memory "
@@ -37,23 +58,33 @@ def slurm_nodes(head: Head) -> bool:
 
 
 def sacctmgr_dump(head: Head) -> bool:
-    return head.has_line(r"""(?:Cluster|Parent|QOS) *+[-–] *+(?:['"‘“]|[\w.-]++ *+(?::\w++=|$))""")
+    """An entry with options, or one below a parent: `Cluster - Alpha` alone may be a table's title."""
+    name = r""" *+[-–] *+(?:['"‘“][^:\n]++|[\w.-]++ *+)"""
+    return head.has_line(rf"(?:Cluster|Account|User|QOS){name}:(?:\w++=|(?<=['’”\"]:) *+\w++ *+=)") or (
+        head.has_line(rf"Parent{name}$") and head.has_line(rf"(?:Account|User){name}")
+    )
+
+
+def slurm_heading(text: str) -> str:
+    return re.sub(r'[\s"]', "", text.lower())
 
 
 def slurm_table(line: str) -> str:
     """If this is the header of a table of sacctmgr's or sshare's: the kind of statement that its rows are."""
-    headings = words(line) if len(line) < 3000 else set()
-    if headings & {"jobid", "submit", "start", "sacctmgr", "sshare"}:
+    if len(line) >= 3000 or "=" in line:
         return ""
-    if headings >= {"account", "rawusage"}:
+    cells = re.split(r"[|;,\t]", line)
+    cells = cells if cells[1:] else re.sub(r"(?i)\b(def|par) ", r"\1", line).split()
+    headings = set(map(slurm_heading, cells)) - {""}
+    if headings >= {"account", "rawusage"} and "jobid" not in headings:
         return "usage"
-    if headings >= {"timestart", "timeend"}:
-        return "reservation" if "name" in headings else "event" * ("nodename" in headings)
-    own = {
-        heading for heading in headings if find("qos", heading) or heading.startswith(("max", "grp", "usage"))
-    }
-    # A table of jobs may have a name and a priority too, but it has more.
-    return "qosname" * bool("name" in headings and own and len(own) >= 0.8 * (len(headings) - 1))
+    for kind, (needed, known) in _TABLES.items():
+        if all(any(re.fullmatch(pattern, each) for each in headings) for pattern in needed):
+            # A later Slurm may add a few. A table of jobs has more of its own.
+            others = [each for each in headings if not re.fullmatch(known, each)]
+            if len(others) <= len(headings) // 8:
+                return kind
+    return ""
 
 
 def slurm_tables(head: Head) -> bool:

@@ -31,6 +31,8 @@ def lookalike(head: Head) -> str | None:
         return cause
     if head.lines and {"jobid", "st", "time"} <= words(head.lines[0]):
         return "this is squeue's list, which lacks the jobs that have ended; give the output of sacct"
+    if head.lines and {"jobid", "priority", "age", "fairshare"} <= words(head.lines[0]):
+        return "this is sprio's list, which is not needed; slurm.conf and sshare -a -P give the priorities"
     if head.starts(r"#!|#(?:SBATCH|PBS|BSUB) "):
         return "this is a script; give the accounting log of the jobs that ran"
     if head.has_line(r"JobId=\d+ +JobName="):
