@@ -16,6 +16,7 @@ from scheduler.figures.workflow import MOST_LINKS
 from scheduler.model import units
 from scheduler.model.result import Result
 from scheduler.model.schedule import State
+from scheduler.model.slurm.unsimulated import NOT_SIMULATED
 
 Facts = list[tuple[str, str]]
 _diagnosis = per_result(diagnosis)
@@ -38,7 +39,8 @@ def context(run: Run) -> dict[str, Any]:
         "slurm_lines": slurm_specs.lines(run),
         "why": why.of_run(result),
         "audit": result.audit,
-        "notes": result.notes,
+        "notes": [note for note in result.notes if not note.startswith(NOT_SIMULATED)],
+        "unsimulated": [note for note in result.notes if note.startswith(NOT_SIMULATED)],
         "assumed": result.assumed,
         "figures": dict.fromkeys(figures(result), True),
         "extent": extent(result),

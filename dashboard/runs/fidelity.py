@@ -54,7 +54,7 @@ def carried(run: Run) -> Carried | None:
         remark = f"Without this run's changes, the twin is {fidelity.verdict(twin).title.lower()}."
         return Carried(fidelity.verdict(own), True, remark)
     if twin:
-        return Carried(fidelity.verdict(twin), False, "That is without this run's changes.")
+        return Carried(fidelity.verdict(twin, "Without the changes, the"), False, "")
     return own and Carried(fidelity.verdict(own), True, _UNJUDGED * bool(what_ifs(this["overrides"])))
 
 

@@ -152,6 +152,7 @@ class RunForm(forms.Form):
         every = [f"{scope}:{name}" for scope, names in known.items() for name in names]
         self.owners = every[:MOST_OWNERS]
         self.fields |= _adder()
+        self.values.setdefault("parameter", "MaxTRESPerUser")
         shown = [name.removeprefix(SET) for name in self.values if name.startswith(SET)]
         owner, parameter = (self.values.get(name, "").strip() for name in ("owner", "parameter"))
         if "adding" in self.values:
@@ -242,12 +243,10 @@ def _offered(request: HttpRequest, asked_for: list[str]) -> dict[str, Version]:
 
 
 def _adder() -> dict[str, forms.Field]:
-    owner = forms.TextInput({"list": "owners", "placeholder": "qos:normal", "autocomplete": "off"})
+    owner = forms.TextInput({"list": "owners", "placeholder": "qos:normal, or a user", "autocomplete": "off"})
     names = sorted({each.name for scope, own in PARAMETERS.items() if scope != "cluster" for each in own})
     return {
-        "owner": forms.CharField(
-            label="Another partition, QOS, account or user", required=False, widget=owner
-        ),
+        "owner": forms.CharField(label="Other partition, QOS or account", required=False, widget=owner),
         "parameter": forms.ChoiceField(choices=[(name, name) for name in names], required=False),
     }
 

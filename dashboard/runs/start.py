@@ -1,5 +1,7 @@
 """The ways to start a run: an example on the home page, the form, or a change to another run."""
 
+from http import HTTPStatus
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -68,4 +70,5 @@ def new(request: HttpRequest) -> HttpResponse:
     if submitted and form.is_valid():
         lifecycle.submit(form.run)
         return redirect(form.run)
-    return render(request, "runs/new.html", {"section": "run", "form": form}, status=pages.status_of(form))
+    status = HTTPStatus.OK if form.not_added else pages.status_of(form)  # htmx shows only a success.
+    return render(request, "runs/new.html", {"section": "run", "form": form}, status=status)

@@ -57,7 +57,7 @@ def diagnosis(result: Result) -> list[Advice]:
         found.append(Advice(f"{sentence}: priorities, limits and reservations decide who waits."))
     elif config.get("PriorityWeightFairshare") and not any(each.usage for each in config.associations):
         found.append(
-            Advice("Fair share starts from no usage, so the order differs: add the output of sshare.")
+            Advice("Fair share starts from no usage, so the order may differ: add the output of sshare.")
         )
     elif not found:
         found.append(Advice("Look at what the notes list as not simulated, and at changes since the log."))

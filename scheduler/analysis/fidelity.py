@@ -1,6 +1,6 @@
 """How close a run comes to the waits that its log records: the figures, and a verdict in words."""
 
-from math import inf, isnan, log
+from math import floor, inf, isnan, log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +69,11 @@ def rank(figures: Figures) -> tuple[int, float]:
     return list(TITLES).index(figures["verdict"]), distance(figures) + 1 - (figures["correlation"] or 0)
 
 
+def shown(correlation: float) -> str:
+    """Rounded down, so that one just short of a grade's does not seem to reach it."""
+    return f"{floor(correlation * 100 + 1e-3) / 100:.2f}"
+
+
 class Verdict(NamedTuple):
     grade: str
     title: str
@@ -76,13 +81,13 @@ class Verdict(NamedTuple):
     partitions: list[Figures]
 
 
-def verdict(figures: Figures) -> Verdict:
+def verdict(figures: Figures, opening: str = "The") -> Verdict:
     recorded_s, simulated_s, correlation = (figures[n] for n in ("recorded_s", "simulated_s", "correlation"))
-    sentence = f"The mean wait is {duration(simulated_s)} for a recorded {duration(recorded_s)}"
+    sentence = f"{opening} mean wait is {duration(simulated_s)} for a recorded {duration(recorded_s)}"
     if recorded_s >= _NO_WAIT_S and (change := round(100 * (simulated_s / recorded_s - 1))):
         sentence += f" ({abs(change):,}% {'longer' if change > 0 else 'shorter'})"
     if correlation is not None:
-        sentence += f", and job by job the two correlate at {correlation:.2f}"
+        sentence += f", and job by job the two correlate at {shown(correlation)}"
     sentence += f". {counted(figures['lost'])} that ran in the log did not here" * bool(figures["lost"]) + "."
     grade, partitions = figures["verdict"], figures["partitions"]
     order = list(TITLES)
@@ -90,4 +95,5 @@ def verdict(figures: Figures) -> Verdict:
     if worse and len(worse) < len(partitions):
         more = f" and {len(worse) - 3} more" * (len(worse) > 3)
         sentence += f" It is {'less close' if grade == 'close' else 'off'} in {', '.join(worse[:3])}{more}."
-    return Verdict(grade, TITLES[grade], sentence + _MEANING[grade], partitions)
+    rows = [each | {"correlation": each["correlation"] and shown(each["correlation"])} for each in partitions]
+    return Verdict(grade, TITLES[grade], sentence + _MEANING[grade], rows)

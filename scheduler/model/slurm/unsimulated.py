@@ -7,6 +7,7 @@ from scheduler.model.slurm import notation
 from scheduler.model.slurm.config import Slurm, Values
 from scheduler.model.slurm.parameters import Scope, find
 
+NOT_SIMULATED = "Not simulated:"  # How the note that lists them begins.
 _MEMORY = {"MaxMemPerCPU": "0", "MaxMemPerNode": "0", "DefMemPerGPU": "0", "DefCpuPerGPU": "0"}
 _OF_ASSOCIATIONS = dict.fromkeys(
     ("GrpTRESMins", "GrpWall", "GrpSubmitJobs", "MaxSubmitJobs", "MaxTRESRunMins", "MinPrioThreshold"), ""

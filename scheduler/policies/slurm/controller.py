@@ -64,6 +64,7 @@ class Controller(BuiltIn):
         named = any(user or account for user, account, _ in members)
         self._sample_due = first if named and self._groups.priority.multifactor else NEVER
         self._sample_every = max(self._period, (ticks(max(arrivals)) - first) // _SAMPLES)
+        self._sample(first)
         # When each kind of pass is due: after a submission, over the whole queue, and of backfill.
         self._quick: Time = NEVER
         self._full: Time = NEVER
@@ -133,9 +134,7 @@ class Controller(BuiltIn):
         queue, priority = self._jobs.queue, self._groups.priority
         self._fairshare.calculate(time)
         self._groups.limits.calculate(time)
-        if time >= self._sample_due:
-            self._sample_due = time + self._sample_every
-            self._fairshare.sample(time, self._planner.engine.recorder)
+        self._sample(time)
         queue.tidy()
         if queue.entries and self._periodic():
             for entry in queue.entries if priority.changes else ():
@@ -144,6 +143,11 @@ class Controller(BuiltIn):
             if priority.changes and queue.sort():
                 self._jobs.touch(self.nodes)
             self._changed()
+
+    def _sample(self, time: Time) -> None:
+        if time >= self._sample_due:
+            self._sample_due = time + self._sample_every
+            self._fairshare.sample(time, self._planner.engine.recorder)
 
     def _periodic(self) -> bool:
         return self._groups.priority.changes or bool(self._groups.limits.timed)

@@ -81,7 +81,8 @@ class Groups:
 
     def of(self, job: Request) -> list[Group]:
         """One for each partition in which it could run."""
-        spec, found = job.spec, []
+        spec = job.spec
+        found: list[Group] = []
         options, self.refusal = options_of(spec.options), ""
         reserved = (
             self._reservations is not None and self._reservations.own(job, self._planner.now) is not None

@@ -10,7 +10,7 @@ from scheduler.model.inventory import Inventory
 from scheduler.model.site import Node, Site, with_nodes
 from scheduler.model.slurm import changes, limits
 from scheduler.model.slurm.config import Slurm, Values
-from scheduler.model.slurm.unsimulated import unsimulated
+from scheduler.model.slurm.unsimulated import NOT_SIMULATED, unsimulated
 from scheduler.model.workload import Workload
 from scheduler.policies.slurm import chains
 from scheduler.policies.slurm.submission import IN_PARTITION, Submission
@@ -111,7 +111,7 @@ def _remarks(workload: Workload, config: Slurm, then: Slurm | None) -> list[str]
         not then
     )
     if left_out := unsimulated(config):
-        notes.append(f"Not simulated: {'; '.join(left_out)}.")
+        notes.append(f"{NOT_SIMULATED} {'; '.join(left_out)}.")
     owners = [*config.qos.values(), *(each.settings for each in config.associations)]
     if not config.enforces_limits and any(limits.NAMES & settings.keys() for settings in owners):
         notes.append("AccountingStorageEnforce lacks limits, so those of QOS and associations do not hold.")

@@ -65,7 +65,7 @@ class Reasons:
         for entry in self._fresh[self._told :]:
             self._recorder.wait(entry.job, self._planner.now, "None")
         self._told = len(self._fresh)
-        if self._limits.touched:
+        if passed and self._limits.touched:  # As in squeue, a reason lasts until a scheduler looks.
             for group in self._limits.touched:
                 if group.size and group.bucket != NULL:
                     self._update(group)
