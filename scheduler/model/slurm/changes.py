@@ -219,7 +219,7 @@ def _commands(config: Slurm, key: Key, text: str) -> Iterator[str]:
     if parameter.read is notation.tres:  # sacctmgr keeps the amounts that are not named.
         gone = notation.tres(configured(config, key), "").keys() - notation.tres(text, "").keys()
         text = ",".join(filter(None, [text, *(f"{resource}=-1" for resource in sorted(gone))]))
-    elif notation.is_unset(text) and parameter.read not in (notation.names, notation.words):
+    elif notation.is_unset(text) and parameter.read is not notation.names:
         text = "-1"
     elif parameter.name == "GraceTime":
         text = f"{notation.time(text, '') or 0:.0f}"

@@ -109,7 +109,7 @@ class BackfillScheduler:
     def _unclaimed(self, entry: Entry, nodes: int, unplanned: _Unplanned) -> int:
         """Plans the jobs ahead, for as long as they leave this one enough of these nodes."""
         group, slots = entry.group, self._slots
-        end, nodes = self._planner.now + group.length, slots.unclaimed(group, nodes)
+        end, nodes = self._planner.now + group.length, slots.unclaimed(group, nodes, self._planner.now)
         while nodes and unplanned.next < len(unplanned.entries) and not slots.full():
             claimed = self._plan(unplanned.entries[unplanned.next])
             unplanned.next += 1

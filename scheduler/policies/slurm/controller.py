@@ -51,7 +51,7 @@ class Controller(BuiltIn):
         self._jobs = Jobs(planner, dispatcher, config, self._groups, selector, reservations)
         self._main = MainScheduler(planner, self._jobs, config)
         self._filler = BackfillScheduler(
-            planner, self._jobs, self._main, Slots(planner, config, selector), config
+            planner, self._jobs, self._main, Slots(planner, config, selector, self._jobs.ends), config
         )
         self._depth: int = config.get("default_queue_depth")
         self._delay: Time = config.get("batch_sched_delay") * SECOND

@@ -1,8 +1,8 @@
 """Slurm's jobs on their way into the queue, out of it onto nodes, and back when they are preempted."""
 
-from bisect import bisect_left, insort
 from collections import deque
 from heapq import heappop, heappush
+from typing import Final
 
 from scheduler.engine.clock import NEVER, SECOND, Time, ticks
 from scheduler.engine.request import Request
@@ -14,14 +14,16 @@ from scheduler.policies.constraints.closures import Reservations
 from scheduler.policies.dispatcher import Dispatcher
 from scheduler.policies.slurm.groups import Groups
 from scheduler.policies.slurm.preemption import Victim
-from scheduler.policies.slurm.queue import HIGHEST, Array, Entry, Group, Partition, Queue
+from scheduler.policies.slurm.queue import HIGHEST, Array, Ends, Entry, Group, Queue
 from scheduler.policies.slurm.selection import BestFit
 from scheduler.policies.slurm.waits import Reasons
 
+_MOST_ENDS: Final = 64
+
 
 class _Running:
-    def __init__(self, group: Group, nodes: int, end: Time, partitions: list[Partition]) -> None:
-        self.group, self.nodes, self.end, self.partitions = group, nodes, end, partitions
+    def __init__(self, group: Group, nodes: int, end: Time) -> None:
+        self.group, self.nodes, self.end = group, nodes, end
 
 
 class Jobs:
@@ -40,6 +42,8 @@ class Jobs:
         self._delay: Time = (config.get("requeue_delay") + 1) * SECOND
         self._deferred = set(planner.engine.scenario.deferred)
         self.running: dict[Request, _Running] = {}
+        self.ends = Ends()  # Of the whole cluster.
+        self._ends: dict[int, Ends] = {}  # By the nodes that some waiting jobs can use.
         self._arrays: dict[str, Array] = {}
         self._in_array: dict[Request, Array] = {}  # Those that their throttle has let go.
         self._submitted: dict[Request, Time] = {}  # Of those that were requeued.
@@ -102,8 +106,23 @@ class Jobs:
             else:
                 entry.rank(HIGHEST)
             self.queue.add(entry)
+            if entry.group.size == 1:
+                entry.group.ends = self._ends.get(entry.group.nodes) or self._ends_on(entry.group.nodes)
             entry.group.partition.domain.dirty = True
         self.reasons.enter(entries[0])
+
+    def _ends_on(self, nodes: int) -> Ends:
+        if len(self._ends) >= _MOST_ENDS:  # Jobs that name their own nodes would leave thousands.
+            self._ends = {
+                entry.group.nodes: entry.group.ends
+                for entry in self.queue.entries
+                if not entry.gone and entry.group.nodes != nodes
+            }
+        ends = self._ends[nodes] = Ends()
+        for running in self.running.values():
+            if running.nodes & nodes:
+                ends.add(running.end, running.nodes)
+        return ends
 
     def due(self) -> bool:
         """Let those go or come whose time it is. Returns whether that calls for a main pass at once."""
@@ -169,10 +188,11 @@ class Jobs:
         if not found.begun and not job.has_run:
             self._recorder.wait(job, planner.now, "boot" if found.transfer is None else "image")
         end = found.start + group.length
-        partitions = [partition for partition in self.groups.partitions if partition.nodes & found.nodes]
-        for partition in partitions:
-            insort(partition.ends, end)
-        self.running[job] = _Running(group, found.nodes, end, partitions)
+        self.ends.add(end, found.nodes)
+        for usable, ends in self._ends.items():
+            if usable & found.nodes:
+                ends.add(end, found.nodes)
+        self.running[job] = _Running(group, found.nodes, end)
         self.groups.limits.count(group, found.nodes, planner.now, end, 1)
         self.groups.fairshare.run(group.share, group.billing, 1, planner.now)
         self.groups.preemption.started(found, group)
@@ -192,9 +212,11 @@ class Jobs:
         running = self.running.pop(job, None)
         if running is not None:
             group = running.group
-            for partition in running.partitions:
-                del partition.ends[bisect_left(partition.ends, running.end)]
-                partition.domain.dirty = True
+            self.ends.remove(running.end, running.nodes)
+            for usable, ends in self._ends.items():
+                if usable & running.nodes:
+                    ends.remove(running.end, running.nodes)
+            group.partition.domain.dirty = True
             self._completing.append((self._planner.now + self._completing_time, running.nodes))
             self.groups.limits.count(group, running.nodes, self._planner.now, running.end, -1)
             self.groups.fairshare.run(group.share, group.billing, -1, self._planner.now)

@@ -45,11 +45,30 @@ class Partition:
         self.domain = Domain(nodes)
         self.totals: Tres = {}
         self.least_loaded = False
-        self.ends: list[Time] = []  # The planned ends of the jobs on its nodes, in order.
         self.waiting = 0
         self.closed = 0  # The number of the last main pass that closed it.
         self.head: Entry | None = None  # The job that did.
         self.tested, self.slots = Tally(), Tally()
+
+
+class Ends:
+    """The planned ends of some running jobs, in order, and the nodes of each."""
+
+    def __init__(self) -> None:
+        self.times: list[Time] = []
+        self.nodes: list[int] = []
+
+    def add(self, time: Time, nodes: int) -> None:
+        at: int = bisect_left(self.times, time)
+        self.times.insert(at, time)
+        self.nodes.insert(at, nodes)
+
+    def remove(self, time: Time, nodes: int) -> None:
+        at = self.nodes.index(nodes, bisect_left(self.times, time))
+        del self.times[at], self.nodes[at]
+
+
+_NO_ENDS: Final = Ends()
 
 
 class Total:
@@ -73,6 +92,7 @@ class Group:
         self.size = 0
         self.readiness: Readiness | None = None
         self.nodes = job.shape.nodes.mask & partition.nodes
+        self.ends = _NO_ENDS  # Of the jobs that run on its nodes.
         self.fewest = 1  # Nodes that could hold it.
         self.length: Time = 0  # As Slurm plans it.
         self.form: tuple[object, ...] = ()  # Equal for groups that would get the same slot.
