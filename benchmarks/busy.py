@@ -23,14 +23,15 @@ def _files(bench: Bench, jobs: int) -> tuple[Path, Path]:
 
 def week(bench: Bench) -> None:
     files = bench.given["week"] or _files(bench, 20_000)
-    for policy in ("easy", "moab"):
-        bench.in_units(f"a week of a Slurm site, {policy}", *files, "--policy", policy, most=4)
+    for policy, most in [("easy", 4), ("moab", 4), ("slurm", 20)]:
+        bench.in_units(f"a week of a Slurm site, {policy}", *files, "--policy", policy, most=most)
 
 
 def site(bench: Bench) -> None:
     for jobs, policy, settings, most in [
         (100_000, "easy", [], 8),
         (100_000, "moab", [], 8),
+        (100_000, "slurm", [], 40),
         (10_000, "conservative", [], 20),
         (100_000, "conservative", ["backfill=intermediate", "reservations=20"], inf),
         (10_000, "moab", ["fairshare_targets=user:*=5"], inf),
@@ -43,8 +44,8 @@ def site(bench: Bench) -> None:
 
 def million(bench: Bench) -> None:
     small, large = (
-        bench.simulate(*_files(bench, 100_000)),
-        bench.simulate(*_files(bench, 1_000_000), repeat=1),
+        bench.simulate(*_files(bench, 100_000), "--policy", "easy"),
+        bench.simulate(*_files(bench, 1_000_000), "--policy", "easy", repeat=1),
     )
     bench.relative(f"1,000,000 jobs, easy, against {small.cpu_s:.2f} s for 100,000", large, 12, small)
     bench.report("1,000,000 jobs, peak memory", large.peak_mb * 2**20 / 1e9, "GB", 2)
