@@ -32,7 +32,8 @@ def nodes_of(listed: Iterable[tuple[Node, str]], report: Report) -> list[Node]:
     if down := [name for name, state in states.items() if _OUT_OF_SERVICE.search(state.lower())]:
         report.note(
             f"Nodes that are down, offline or drained ({some(down)}) are simulated as working. "
-            "To do without them, remove them from the site or give the run outages"
+            "To do without them, remove them from the site, give the run outages or, for the policy slurm, "
+            "add the output of sacctmgr show event"
         )
     return _with_memory(list(nodes.values()), report)
 
