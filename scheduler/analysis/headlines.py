@@ -43,26 +43,25 @@ def _jobs(summary: dict[str, Any]) -> Headline:
         "cancelled": "cancelled while waiting",
     }
     others = [f"{summary[state]:,} {fate}" for state, fate in fates.items() if summary[state]]
+    if left_out := summary.get("left_out"):
+        others.append(f"{counted(left_out, 'record')} left out")
     sentence = "Every job ran to its end." if summary["jobs"] else "The workload has no jobs."
     sentence = f"{', '.join(others)}." if others else sentence
-    if left_out := summary.get("left_out"):
-        sentence += f" {counted(left_out, 'record')} of the input could not be used; the notes say why."
+    if failed := summary.get("recorded_failed"):
+        sentence = f"{failed:,} of them failed in the log" + (f"; {sentence}" if others else ".")
     return Headline("Jobs done", f"{summary['done']:,} of {summary['jobs']:,}", sentence)
 
 
-def _wait(summary: dict[str, Any]) -> Headline:
-    ran = summary["done"] + summary["killed"]
+def _wait(summary: dict[str, Any], ran: int) -> Headline:
+    """Of the jobs that are counted. The log's mean stands beside it only if it covers just those."""
     jobs = f"the {counted(ran, 'job')} that ran"
     if summary["counted"] < ran:
-        jobs = f"{summary['counted']:,} of {jobs}"
-    counts = f"{jobs} ({summary['killed']:,} killed; {summary['rejected']:,} rejected and not counted)"
-    sentence = f"Of {counts}, 95% started within {duration(summary['p95_wait_s'])}"
+        jobs = counted(summary["counted"], "counted job")
+    sentence = f"95% of {jobs} started within {duration(summary['p95_wait_s'])}"
     if not summary["max_wait_s"]:
-        sentence = f"Of {counts}, none had to wait"
-    if summary["mean_recorded_wait_s"] is not None:
-        sentence += f"; the log records a mean of {duration(summary['mean_recorded_wait_s'])}"
-    if summary["already_running"]:
-        sentence += f". Left out: {summary['already_running']:,} already running when the log began"
+        sentence = f"None of {jobs} had to wait"
+    if summary["recorded_jobs"] == summary["counted"]:
+        sentence += f"; the log's mean is {duration(summary['mean_recorded_wait_s'])}"
     return Headline("Mean wait", duration(summary["mean_wait_s"]), f"{sentence}.")
 
 
@@ -80,7 +79,7 @@ def _measured(result: Result) -> Headline:
 def _schedule(summary: dict[str, Any]) -> Iterator[Headline]:
     yield Headline("Makespan", duration(summary["makespan_s"]), "From the first submission to the last end.")
     if summary["counted"]:
-        yield _wait(summary)
+        yield _wait(summary, summary["done"] + summary["killed"])
     if summary["preemptions"]:
         lost = f"{duration(summary['lost_s'])} of run time was" if summary["lost_s"] else "No work was"
         yield Headline(

@@ -23,19 +23,35 @@ def _counted(*columns: str) -> pl.Expr:
     return pl.col(*columns).filter("counted")
 
 
+# Slurm's words for a job that ended by a fault, its own or its node's.
+FAILED = ("failed", "node_fail", "boot_fail", "out_of_memory")
+# A reservation starts when it asked to, so the time until then is no waiting.
+WAIT = pl.col("wait_s").filter(pl.col("counted") & (pl.col("kind") != "reservation"))
+
+
+def percentile(values: pl.Expr, rank: int) -> pl.Expr:
+    """The least of the values that `rank` percent of them do not exceed, so it is one that was observed."""
+    known = values.drop_nulls()
+    return known.sort().slice(((known.len().cast(pl.Int64) * rank + 99) // 100 - 1).clip(0), 1).first()
+
+
 def of_jobs(jobs: pl.DataFrame) -> Figures:
     state, lateness = pl.col("state"), pl.col("lateness_s")
-    wait, recorded = _counted("wait_s"), _counted("recorded_wait_s")
+    wait, recorded = (
+        WAIT,
+        pl.col("recorded_wait_s").filter(pl.col("counted") & pl.col("wait_s").is_not_null()),
+    )
     return jobs.select(
         jobs=pl.len(),
         **{name: (state == name).sum() for name in State.categories},
         counted=wait.count(),
         mean_wait_s=wait.mean(),
         median_wait_s=wait.median(),
-        **{f"p{rank}_wait_s": wait.quantile(rank / 100, "linear") for rank in (90, 95, 99)},
+        **{f"p{rank}_wait_s": percentile(wait, rank) for rank in (90, 95, 99)},
         max_wait_s=wait.max(),
-        mean_recorded_wait_s=recorded.filter(wait.is_not_null()).mean(),
-        recorded_jobs=recorded.filter(wait.is_not_null()).count(),
+        mean_recorded_wait_s=recorded.mean(),
+        recorded_jobs=recorded.count(),
+        recorded_failed=(pl.col("recorded_state").is_in(FAILED) & (state == "done")).sum(),
         mean_turnaround_s=_counted("turnaround_s").mean(),
         mean_bounded_slowdown=_counted("bounded_slowdown").mean(),
         late_jobs=(lateness > 1e-6).sum(),

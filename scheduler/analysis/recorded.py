@@ -4,6 +4,8 @@ from typing import Any
 
 import polars as pl
 
+from scheduler.analysis.metrics import percentile
+
 COMPARED = ("wait_s", "recorded_wait_s")
 
 
@@ -16,10 +18,10 @@ def of_recorded(jobs: pl.DataFrame) -> list[dict[str, Any]]:
     """Each statistic as recorded and as simulated, over the same jobs. Empty if nothing is recorded."""
     both = compared(jobs)
     waits = pl.col("recorded_wait_s", "wait_s")
-    statistics = {
+    statistics: dict[str, Any] = {
         "Mean": waits.mean(),
         "Median": waits.median(),
-        "95th percentile": waits.quantile(0.95, "linear"),
+        "95th percentile": [percentile(pl.col(name), 95) for name in reversed(COMPARED)],
         "Longest": waits.max(),
     }
     return [

@@ -7,9 +7,9 @@ import polars as pl
 
 from scheduler.analysis.history import History
 from scheduler.energy.account import DIGITS
-from scheduler.energy.ranges import Flags, Floats, cover, floats
+from scheduler.energy.ranges import Flags, Floats, cover, floats, ints, locate
 from scheduler.model.carried import is_carried
-from scheduler.model.result import JOBS, USAGE
+from scheduler.model.result import DERIVED, JOBS, USAGE
 
 SHORTEST_RUN_S = 10  # In the bounded slowdown, so that very short jobs do not rule its mean.
 
@@ -66,8 +66,9 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
         *(pl.Series(name, values, nan_to_null=True) for name, values in numbers.items()),
         *(
             pl.Series(name, list(map(attrgetter(name.removeprefix("job_")), history.jobs)), pl.String)
-            for name in ("job_id", "user", "queue", "name", "account", "group", "qos")
+            for name in ("job_id", "user", "queue", "name", "account", "group", "qos", "recorded_state")
         ),
+        _gpu_models(history),
         pl.Series("kind", ["best-effort", "reservation", "deadline", "immediate"]).gather(kind),
         pl.Series(
             "counted", ~earlier & ~hollow & (asked.submit_s >= history.span[0] + history.settings.warm_up)
@@ -75,10 +76,34 @@ def jobs_table(history: History, energy_j: Floats) -> pl.DataFrame:
         outcomes["state"].clone().scatter(np.flatnonzero(hollow), "cancelled"),
         *outcomes.drop("state").get_columns(),
     ]
-    table = pl.DataFrame(columns).select(JOBS.names()).cast(JOBS)
+    table = pl.DataFrame(columns).with_columns(**DERIVED).select(JOBS.names()).cast(JOBS)
     # The clock counts microseconds, so finer digits of a difference are noise, and so is the sign of -0.
     lengths = pl.col("wait_s", "run_s", "turnaround_s", "lateness_s", "lost_s", "recorded_wait_s").round(6)
     return table.with_columns(lengths.replace(-0.0, 0.0), pl.col("energy_j").round_sig_figs(DIGITS))
+
+
+def _gpu_models(history: History) -> pl.Series:
+    spans, asked = history.scenario.inventory.spans, history.asked
+    models = pl.repeat("", len(history.jobs), eager=True).alias("gpu_model")
+    for_none = np.flatnonzero((asked.total(asked.gpus) > 0) & np.isnan(history.first_start))
+    named = [{name for tasks in history.jobs[row].tasks for name in tasks.gpu_models} for row in for_none]
+    models.scatter(for_none, pl.Series([", ".join(sorted(names)) for names in named], dtype=pl.String))
+    held = history.schedule.units.filter(resource="gpu")
+    if held.is_empty():
+        return models
+    kinds = [
+        (at, gpu.model) for at, span in enumerate(spans) for gpu in span.node.gpus for _ in range(gpu.count)
+    ]
+    own = locate(np.array([span.first for span in spans]), ints(held["node"]))
+    places = np.searchsorted([at for at, _ in kinds], own) + ints(held["unit"])
+    names = pl.Series([model or "GPU" for _, model in kinds]).gather(places)
+    each = (
+        pl.DataFrame({"job": history.job[ints(held["segment"])], "model": names})
+        .unique()
+        .sort("job", "model")
+    )
+    joined = each.group_by("job", maintain_order=True).agg(pl.col("model").str.join(", "))
+    return models.scatter(joined["job"], joined["model"])
 
 
 def usage_table(history: History) -> pl.DataFrame:

@@ -158,6 +158,7 @@ FIELDS = {
     "due_s": _time("Due"),
     "cancel_s": _time("Cancelled if waiting at", hint="never"),
     "recorded_start_s": _time("Recorded start"),
+    "recorded_state": Field("Recorded end state", hint="completed"),
     "held_s": Field(
         "Held before arrival",
         seconds,

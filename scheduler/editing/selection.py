@@ -55,6 +55,6 @@ def copies(workload: Workload, jobs: Sequence[Job], delays_s: Sequence[float]) -
     for delay_s in delays_s:
         names = {job.id: next(ids) for job in jobs}
         for job in jobs:
-            copy = replace(shifted(job, delay_s), id=names[job.id], recorded_start_s=None)
+            copy = replace(shifted(job, delay_s), id=names[job.id], recorded_start_s=None, recorded_state="")
             made.append(renamed_parents(copy, names))
     return made

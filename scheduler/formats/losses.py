@@ -39,6 +39,7 @@ _WORDS = {
     "preemptible": "protection from preemption",
     "pstates": "P-states",
     "qos": "QoS",
+    "recorded_state": "recorded end state",
     "run_s": "run time",
     "slurm": "Slurm configuration",
     "start_s": "fixed start",

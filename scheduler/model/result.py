@@ -44,8 +44,18 @@ JOBS = pl.Schema(
         "account": Text,
         "group": Text,
         "qos": Text,
+        "partition": Text,
+        "size": Index,  # Its cores, rounded up to a power of two.
+        "gpu_model": Text,  # Of the GPUs that it held, else those that it asked for.
+        "recorded_state": Text,  # How the log says it ended, in Slurm's words.
     }
 )
+# The columns that follow from others.
+DERIVED = {
+    "partition": pl.col("queue"),
+    "size": (2 ** (pl.col("cores").clip(1).log(2) - 1e-9).ceil()).cast(Index),
+}
+RECORDED = "recorded"  # In place of a policy, for the History of a log.
 # A step function from first submission to last end; each row holds until the next, and the last closes it.
 # total_w, the equipment's draw, is the sum of the next five. Cooling and losses come on top.
 POWER = pl.Schema(
@@ -84,6 +94,11 @@ class Result:
     notes: tuple[str, ...]
     audit: tuple[str, ...]  # The rules that were checked. A result that broke one does not exist.
     version: str
+
+    @property
+    def recorded(self) -> bool:
+        """Whether this is a log as it happened, with no decisions, audit or power."""
+        return self.settings.policy == RECORDED
 
     @cached_property
     def inventory(self) -> Inventory:

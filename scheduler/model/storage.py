@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from scheduler.model.errors import InputError
-from scheduler.model.result import Result
+from scheduler.model.result import DERIVED, JOBS, Result
 from scheduler.model.schedule import Cause, Index, Schedule, State
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
@@ -73,7 +73,8 @@ def load(read: Callable[[str], bytes]) -> Result:
     if found == 1:  # Each job had rows of its own for all its causes.
         tables["waits"] = tables["waits"].with_columns(bucket=pl.lit(None, Index))
     if found < 3:
-        tables["jobs"] = tables["jobs"].with_columns(account=pl.lit(""), group=pl.lit(""), qos=pl.lit(""))
+        later = {name: DERIVED.get(name, pl.lit("")) for name in JOBS if name not in tables["jobs"]}
+        tables["jobs"] = tables["jobs"].with_columns(**later)
     for name, table in tables.items():  # Earlier releases had fewer states and causes.
         for column, kind in (("state", State), ("cause", Cause)):
             if isinstance(table.schema.get(column), pl.Enum) and table.schema[column] != kind:

@@ -152,6 +152,7 @@ class Job(Record, frozen=True):
     exclusive: bool = False  # Each of its tasks has a whole node.
     options: str = ""  # What else it asked of Slurm, in sbatch's words: `ntasks=6 nice=10`.
     held_s: float = 0  # How long before its arrival it was submitted.
+    recorded_state: str = ""  # How the log says it ended, in Slurm's words. Empty if it completed.
 
     def __post_init__(self) -> None:
         if not self.id:

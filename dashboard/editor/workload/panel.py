@@ -19,7 +19,15 @@ SECTIONS = {
     "Owner and priority": ("user", "queue", "group", "account", "qos", "priority"),
     "Placement and image": ("spread", "exclusive", "preemptible", "image_id", "image_mb", "hosts"),
     "Slurm": ("options", "held_s"),
-    "More": ("earliest_s", "due_s", "cancel_s", "recorded_start_s", "reference_speed", "extra"),
+    "More": (
+        "earliest_s",
+        "due_s",
+        "cancel_s",
+        "recorded_start_s",
+        "recorded_state",
+        "reference_speed",
+        "extra",
+    ),
 }
 LEVELS = ("cpu", "memory", "net", "gpu")
 _OF_KIND = {"reservation": ["start_s"], "deadline": ["deadline_s"]}

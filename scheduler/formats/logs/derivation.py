@@ -21,7 +21,7 @@ from scheduler.model.hostlists import expand
 from scheduler.model.log import SIZED, Log
 from scheduler.model.workload import Job, Workload
 
-_TEXTS = ("user", "queue", "name", "group", "account", "qos", "options")
+_TEXTS = ("user", "queue", "name", "group", "account", "qos", "options", "recorded_state")
 _UNUSED = ("raw_id", "submit_line", "other", "priority", "used_cpu_s", "used_memory_mb")
 _SUBMIT, _ELIGIBLE, _START, _END, _RUN = map(pl.col, ("submit_s", "eligible_s", "start_s", "end_s", "run_s"))
 _RAN = _START.is_not_null()
@@ -53,6 +53,7 @@ _NOTED = {
 def workload_of(log: Log, report: Report, of_slurm: bool = False) -> Workload:
     rows = log.rows(without=_UNUSED)
     rows = rows.with_columns(options=_options(rows) if of_slurm else pl.lit(None, pl.Categorical()))
+    rows = rows.with_columns(recorded_state=pl.when(pl.col("state") != "completed").then("state"))
     rows, requests = _with_requests(_replayed(rows, report))
     if not rows["kept"].any():
         return Workload(())

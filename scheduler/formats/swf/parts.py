@@ -7,6 +7,7 @@ from scheduler.formats.report import Report
 from scheduler.model.units import parse_number, spelled
 
 STATUS = 10
+STATES = {"0": "failed", "5": "cancelled"}  # By status; 1 is completed.
 PARTIAL = frozenset("234")  # To be continued; the last part, completed; the last part, failed.
 
 

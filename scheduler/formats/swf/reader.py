@@ -12,7 +12,7 @@ from scheduler.formats.jobs import assemble, is_title, task_id
 from scheduler.formats.report import Report
 from scheduler.formats.source import Document
 from scheduler.formats.swf.header import Header, read_header
-from scheduler.formats.swf.parts import PARTIAL, Part, Parts, is_continued, summaries
+from scheduler.formats.swf.parts import PARTIAL, STATES, Part, Parts, is_continued, summaries
 from scheduler.model.errors import InputError
 from scheduler.model.limits import within
 from scheduler.model.units import parse_number, parse_whole, quoted, spelled
@@ -118,6 +118,7 @@ def _rows(
                         reference_speed=speed,
                         group=name(f[12], f[12]),
                         recorded_start_s=submit + wait if wait >= 0 else None,
+                        recorded_state=STATES.get(f[10], ""),
                     )
                 )
                 lines.append(line)

@@ -48,8 +48,24 @@ def fields(job: Job, speed: float | None, number: str, user: str, group: str, qu
     wait = -1 if job.recorded_start_s is None else round(job.recorded_start_s - job.submit_s, 6)
     # A row with no run time would be skipped by whoever reads it.
     times = map(spelled, (job.submit_s, wait if wait >= 0 else -1, job.work_s or 1))
+    status = {"": "1", "cancelled": "5"}.get(job.recorded_state, "0")
     request = (str(width), spelled(job.limit_s or -1), spelled(memory or -1))
-    return [number, *times, str(width), "-1", "-1", *request, "1", user, group, "-1", queue, "-1", "-1", "-1"]
+    return [
+        number,
+        *times,
+        str(width),
+        "-1",
+        "-1",
+        *request,
+        status,
+        user,
+        group,
+        "-1",
+        queue,
+        "-1",
+        "-1",
+        "-1",
+    ]
 
 
 def is_number(name: str) -> bool:
