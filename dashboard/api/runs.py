@@ -15,12 +15,12 @@ from dashboard.api.common import FILE, Body, Id, InProject, Page, Paging, Row, W
 from dashboard.charts import downloads
 from dashboard.library.models import RUN_INPUTS
 from dashboard.runs import drafts, lifecycle, models, setting_specs
+from dashboard.runs.precedence import declared
 from scheduler.analysis import export
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.result import Result
 from scheduler.model.settings import Settings
-from scheduler.model.slurm.changes import usual_name
 from scheduler.policies import presets
 
 router = Router()
@@ -57,11 +57,6 @@ class NewRun(Body):
         overrides = {declared(name): as_typed(value) for name, value in self.settings.items()}
         maker, policy = gate.maker(request), self.policy and presets.find(self.policy).name
         return models.Run(**maker._asdict(), nodes=self.nodes, policy=policy, overrides=overrides, **inputs)
-
-
-def declared(name: str) -> str:
-    plain = name.strip().lower().replace("-", "_")
-    return plain if plain in Settings.model_fields else usual_name(name)
 
 
 def as_typed(value: Value) -> str:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from dashboard.accounts import gate, trash
 from dashboard.api.common import Id, InProject, Page, Paging, Row, Word, answers
-from dashboard.api.runs import NewRun, Value, as_typed, declared
+from dashboard.api.runs import NewRun, Value, as_typed
 from dashboard.studies import sweeps
 from dashboard.studies.models import Kind, Study
 from dashboard.studies.outcome import Outcome, Stage
@@ -67,7 +67,7 @@ def _shown(study: Study) -> Sweep:
 @router.post("", response=answers(201, Sweep), operation_id="start_sweep")
 def start_sweep(request: HttpRequest, asked: NewSweep) -> Any:
     """Identical earlier runs are reused."""
-    axes = {declared(name): list(map(as_typed, values)) for name, values in asked.axes.items()}
+    axes = {name: list(map(as_typed, values)) for name, values in asked.axes.items()}
     return Status(201, _shown(sweeps.create(asked.unsaved(request), axes, asked.name.strip())))
 
 

@@ -6,12 +6,15 @@ from typing import Any
 from dashboard.accounts import quotas
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH
+from dashboard.runs import setting_specs
 from dashboard.runs.models import Run
 from scheduler import simulation, variation
 from scheduler.model.errors import InputError
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.model.workload import Workload
+
+MOST_NAMED = 3  # Of its changed settings, in a run's default name.
 
 
 def _models(run: Run) -> tuple[Workload, Site | None]:
@@ -48,4 +51,8 @@ def complete(run: Run) -> None:
     )
     run.resolved = scenario.settings.model_dump(mode="json")
     run.jobs_total = len(scenario.workload.jobs)
-    run.name = (run.name or f"{run.workload.item.name} · {scenario.settings.policy}")[:NAME_LENGTH]
+    if not run.name:
+        rows = setting_specs.used(run)["changed"]
+        changes = [setting_specs.phrase(row["spec"].name, row["spec"].title, row["value"]) for row in rows]
+        run.name = " · ".join([run.workload.item.name, scenario.settings.policy, *changes[:MOST_NAMED]])
+    run.name = run.name[:NAME_LENGTH]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, cast
+from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 from django.http import HttpRequest
@@ -12,7 +13,7 @@ from dashboard.accounts import gate
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH, RUN_INPUTS, Kind, Version
 from dashboard.records import Damaged
-from dashboard.runs import drafts, setting_specs, slurm_specs, variants
+from dashboard.runs import drafts, precedence, prominent, setting_fields, setting_specs, slurm_specs, variants
 from dashboard.runs.models import Run
 from dashboard.runs.spec import Spec
 from scheduler.editing.fitting_site import fitting_site
@@ -20,26 +21,30 @@ from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_NODES
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
-from scheduler.model.slurm.parameters import PARAMETERS
 from scheduler.policies import presets
 
 OWN, FITTING, NODES = "own", "fitting", "nodes"
 # Each setting is sent twice: as it stands, and as it was given before the user could change it.
 SET, GIVEN = "set-", "given-"
+# The policy and site that the form was drawn for, and the changes that are older than the choice of others.
+BEFORE = "before"
 MOST_OWNERS = 2000  # That the browser suggests. Any other can be typed.
 
 
 def data_of(run: Run) -> dict[str, str]:
     """What fills the form to ask for this run again."""
-    specs = {spec.name: spec for spec in setting_specs.for_policy(run.resolved["policy"], run.overrides)}
+    policy, changed = run.resolved["policy"], dict(run.overrides)
+    if "SchedulerParameters" in changed:  # The form has a field for each.
+        changed |= run.resolved["options"]
+    specs = {spec.name: spec for spec in setting_specs.for_policy(policy, changed)}
     return {
         "origin": run.pk,
         "workload": run.workload_id,
         "site": run.site_id or (NODES if run.nodes else OWN),
-        "nodes": str(run.nodes or ""),
+        "nodes": str((run.resolved.get("resize_nodes") or run.nodes) if run.nodes else ""),
         "tariff": run.tariff_id or "",
         "policy": run.policy,
-        **{SET + name: specs[name].text(value) for name, value in run.overrides.items() if name in specs},
+        **{SET + name: specs[name].text(value) for name, value in changed.items() if name in specs},
     }
 
 
@@ -63,6 +68,9 @@ class RunForm(forms.Form):
         self.damage: dict[str, Damaged] = {}
         self.given: dict[str, str] = {}
         self.specs: tuple[Spec, ...] = ()
+        self.prominent: list[str] = []
+        self._policy = self.before = ""
+        self.given_up: list[str] = []  # The titles of the changes that gave way to a newer choice.
         self.owners: list[str] = []
         self.added = ""  # The setting whose field has just been asked for.
         self.not_added: InputError | None = None
@@ -128,18 +136,54 @@ class RunForm(forms.Form):
         except InputError:
             # Submitting shows the error, unless the user's changes mend it.
             base = Settings(policy=self.run.policy) if self.run.policy else Settings()
+        self._policy = base.policy
         if preset := presets.catalogue().get(base.policy):
             self.fields["policy"].help_text = preset.description
-        site = self._site() if base.policy == presets.SLURM else None
-        scoped = [*base.options, *self._scoped(site)] if site else []
-        self.specs = setting_specs.for_policy(base.policy, scoped)
+        site, slurm = self._site(), base.policy == presets.SLURM
+        specs = setting_specs.for_policy(
+            base.policy, [*base.options, *self._scoped(site)] if site and slurm else []
+        )
+        # Identical nodes have a field for their number, and a second would contradict it.
+        hidden = precedence.SIZES if self.values.get("site") == NODES else ()
+        self.specs = tuple(spec for spec in specs if spec.name not in hidden)
         self.given = setting_specs.texts(base.model_dump(mode="json"), self.specs, site)
+        self.run.overrides = self._changes()
+        if implying := self.run.overrides.keys() & precedence.IMPLIED.keys():
+            with suppress(InputError):
+                implied = drafts.resolve(self.run, {name: self.run.overrides[name] for name in implying})
+                ours = (spec for spec in self.specs if spec.name in precedence.IMPLIED.values())
+                self.given |= setting_specs.texts(implied.model_dump(mode="json"), ours, site)
+                self.run.overrides = self._changes()
+        self._give_way(base.policy)
         for spec in self.specs:
-            typed, given = self.values.get(SET + spec.name), self.given[spec.name]
-            if typed is not None and typed.strip() not in (self.values.get(GIVEN + spec.name), given):
-                self.run.overrides[spec.name] = typed.strip()
-            self.values[SET + spec.name] = self.run.overrides.get(spec.name, given)
-            self.fields[SET + spec.name] = _field(spec, given)
+            self.values[SET + spec.name] = self.run.overrides.get(spec.name, self.given[spec.name])
+            self.fields[SET + spec.name] = setting_fields.of(spec, self.given[spec.name])
+        workload, priced = store.model(self.run.workload), bool(self.run.tariff)
+        self.prominent = prominent.names(self.specs, base, workload, site, priced=priced)
+
+    def _changes(self) -> dict[str, str]:
+        typed = {name: self.values[SET + name].strip() for name in self.given if SET + name in self.values}
+        return {
+            name: text
+            for name, text in typed.items()
+            if text not in (self.values.get(GIVEN + name), self.given[name])
+        }
+
+    def _give_way(self, policy: str) -> None:
+        """Earlier changes must not undo the choice of a policy, a site or one of Slurm's parameters."""
+        before, changes = dict(parse_qsl(self.values.get(BEFORE, ""), True)), self.run.overrides
+        site = self.run.workload_id if self.values.get("site") == OWN else self.values.get("site", "")
+        earlier = {name: text for name, text in changes.items() if before.get(SET + name) == text}
+        kept = precedence.under_settings(earlier, (changes.keys() - earlier) & precedence.IMPLIED.keys())
+        if before.get("policy", policy) != policy:
+            kept = precedence.under_policy(kept, policy)
+        if before.get("site", site) != site:
+            kept = precedence.under_settings(kept, precedence.SIZES)
+        gone = earlier.keys() - kept.keys()
+        self.given_up = [spec.title for spec in self.specs if spec.name in gone]
+        self.run.overrides = {name: text for name, text in changes.items() if name not in gone}
+        shown = {SET + name: text for name, text in self.run.overrides.items()}
+        self.before = urlencode({"policy": policy, "site": site, **shown})
 
     def _site(self) -> Site | None:
         if self.values.get("site") == OWN:
@@ -151,7 +195,7 @@ class RunForm(forms.Form):
         known = slurm_specs.owners(store.model(self.run.workload), site)
         every = [f"{scope}:{name}" for scope, names in known.items() for name in names]
         self.owners = every[:MOST_OWNERS]
-        self.fields |= _adder()
+        self.fields |= setting_fields.adder()
         self.values.setdefault("parameter", "MaxTRESPerUser")
         shown = [name.removeprefix(SET) for name in self.values if name.startswith(SET)]
         owner, parameter = (self.values.get(name, "").strip() for name in ("owner", "parameter"))
@@ -187,10 +231,7 @@ class RunForm(forms.Form):
             try:
                 if self._fitting and self.cleaned_data["site"] == FITTING:
                     self.run.site = store.add_model(self.run.maker, self._fitting)
-                if self.origin:
-                    variants.follow(self.run, self.origin)
-                else:
-                    drafts.complete(self.run)
+                variants.follow(self.run, self.origin)
             except InputError as error:
                 self._place(error)
 
@@ -208,31 +249,33 @@ class RunForm(forms.Form):
 
     def _place(self, error: InputError) -> None:
         names = [name for name in (f"{SET}{error.field}", error.field) if name in self.fields]
-        pages.refuse(self, names[0] if names else None, error)
+        pages.refuse(self, names[0] if names else None, setting_specs.labelled(error, self._policy))
 
     def suggested(self) -> dict[str, str]:
         return {name: self.values[name] for name in (GIVEN + "site", GIVEN + "policy") if name in self.values}
 
-    def sections(self) -> list[dict[str, Any]]:
-        grouped: dict[str, list[dict[str, Any]]] = {}
-        for spec in self.specs:
-            row = {
-                "field": self[SET + spec.name],
-                "spec": spec,
-                "given": self.given[spec.name],
-                "changed": spec.name in self.run.overrides,
-            }
-            grouped.setdefault(spec.section, []).append(row)
-        return [
-            {
-                "title": title,
-                "rows": rows,
-                "changed": sum(row["changed"] for row in rows),
-                "invalid": any(row["field"].errors for row in rows),
-                "adds": title == slurm_specs.SCOPED,
-            }
-            for title, rows in grouped.items()
+    def _row(self, spec: Spec) -> dict[str, Any]:
+        return {
+            "field": self[SET + spec.name],
+            "spec": spec,
+            "given": self.given[spec.name],
+            "changed": spec.name in self.run.overrides,
+            "redraws": spec.name in precedence.IMPLIED,
+        }
+
+    def layout(self) -> dict[str, Any]:
+        """The settings that matter or were changed, and the sections of all others."""
+        rows = {spec.name: self._row(spec) for spec in self.specs}
+        touched = [name for name, row in rows.items() if row["changed"] or row["field"].errors]
+        first = [rows.pop(name) for name in dict.fromkeys([*self.prominent, *touched])]
+        sections: dict[str, list[dict[str, Any]]] = {slurm_specs.SCOPED: []} if "owner" in self.fields else {}
+        for row in rows.values():
+            sections.setdefault(row["spec"].section, []).append(row)
+        others = [
+            {"title": title, "rows": own, "adds": title == slurm_specs.SCOPED}
+            for title, own in sections.items()
         ]
+        return {"first": first, "others": others, "count": len(rows)}
 
 
 def _offered(request: HttpRequest, asked_for: list[str]) -> dict[str, Version]:
@@ -240,26 +283,3 @@ def _offered(request: HttpRequest, asked_for: list[str]) -> dict[str, Version]:
     named = gate.named_versions(request, asked_for)
     latest = [item.latest for item in gate.items(request).prefetch_related("versions")]
     return {version.pk: version for version in (*latest, *named)}
-
-
-def _adder() -> dict[str, forms.Field]:
-    owner = forms.TextInput({"list": "owners", "placeholder": "qos:normal, or a user", "autocomplete": "off"})
-    names = sorted({each.name for scope, own in PARAMETERS.items() if scope != "cluster" for each in own})
-    return {
-        "owner": forms.CharField(label="Other partition, QOS or account", required=False, widget=owner),
-        "parameter": forms.ChoiceField(choices=[(name, name) for name in names], required=False),
-    }
-
-
-def _field(spec: Spec, given: str) -> forms.Field:
-    """Any text passes: the simulator judges settings, as it does on the command line."""
-    choices = dict.fromkeys([*spec.choices, given] if given else spec.choices)
-    blank = spec.text(spec.default) or spec.blank or "not set"
-    widget = (
-        forms.Select(choices=[(choice, choice or "not set") for choice in choices])
-        if spec.choices
-        else forms.TextInput({"placeholder": blank, "autocomplete": "off"})
-    )
-    return forms.CharField(
-        label=spec.title, help_text=spec.about, required=False, max_length=10_000, widget=widget
-    )

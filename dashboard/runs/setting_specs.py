@@ -1,5 +1,6 @@
 """Settings as pages show them, derived from their declarations in the Settings model and in plug-ins."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from dashboard.runs import slurm_specs
 from dashboard.runs.models import Run
 from dashboard.runs.spec import Spec
+from scheduler.model.errors import InputError
 from scheduler.model.settings import Settings
 from scheduler.model.site import Site
 from scheduler.policies import presets
@@ -79,7 +81,23 @@ def phrase(name: str, title: str, value: str) -> str:
     if name in ("workload", "site", "policy"):
         return value
     noun = {"resize_nodes": "node", "resize_gpus": "GPU"}.get(name)
-    return f"{value} {noun}{'s' * (value != '1')}" if noun else f"{title} {value}"
+    if noun and value.isdecimal():
+        value = f"{int(value):,}"
+    return f"{value} {noun}{'s' * (value != '1')}" if noun and value[0].isdigit() else f"{title} {value}"
+
+
+def labelled(error: InputError, policy: str) -> InputError:
+    """The simulator's objection to a setting, with settings called as the pages call them."""
+    titles = {spec.name: spec.title for spec in for_policy(policy, [error.field or ""])}
+    if error.field not in titles:
+        return error
+
+    def title(found: re.Match[str]) -> str:
+        # Further on, a name like `load` is an ordinary word. What the user typed is quoted, and stays.
+        return titles.get(found[0], found[0]) if not found.start() or "_" in found[0] else found[0]
+
+    words = rf"""^{re.escape(error.field)}\b|(?<!\w)'[^']*'|"[^"]*"|\w+"""
+    return InputError(re.sub(words, title, error.cause), file=error.file, line=error.line, field=error.field)
 
 
 def used(run: Run, names: Iterable[str] = ()) -> dict[str, Any]:

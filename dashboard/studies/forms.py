@@ -9,7 +9,7 @@ from django.http import QueryDict
 from dashboard import pages
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH
-from dashboard.runs import drafts, setting_specs, slurm_specs
+from dashboard.runs import drafts, setting_specs, slurm_specs, variants
 from dashboard.runs.models import Run
 from dashboard.studies import sweeps, values
 from dashboard.studies.models import Study
@@ -39,7 +39,8 @@ class StudyForm(forms.Form):
         self.places: dict[str, str] = {}  # The field that answers for each of the simulator's names.
 
     def refuse(self, error: InputError, field: str | None = None) -> None:
-        pages.refuse(self, field or self.places.get(error.field or ""), error)
+        place = field or self.places.get(error.field or "")
+        pages.refuse(self, place, setting_specs.labelled(error, self.base.resolved["policy"]))
 
 
 class SweepForm(StudyForm):
@@ -115,6 +116,18 @@ class SweepForm(StudyForm):
                 self.planned = sweeps.plan(self.base, self.axes)
             except InputError as error:
                 self.refuse(error)
+
+    def given_up(self) -> list[str]:
+        """The base run's changes that some run of the sweep lacks, because they would undo what it varies."""
+        policies = self.axes.get("policy", [])
+        first = {name: values[0] for name, values in self.axes.items()}
+        choices = [first | {"policy": policy} for policy in policies] or [first]
+        kept = [variants.draft(self.base, changes, policies).overrides for changes in choices]
+        return [
+            f"{row['spec'].title}: {row['value']}"
+            for row in setting_specs.used(self.base)["changed"]
+            if any(row["spec"].name not in overrides for overrides in kept)
+        ]
 
     def start(self) -> Study:
         return sweeps.create(self.base, self.axes, self.cleaned_data["name"])

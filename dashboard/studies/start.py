@@ -67,6 +67,7 @@ def _counted(form: SweepForm | SizingForm) -> dict[str, Any]:
         context |= {
             "total": len(form.planned),
             "factors": [len({point.values[name] for point in form.planned}) for name in form.axes],
+            "given_up": form.given_up(),
             "reused": sum(point.reused for point in form.planned),
             "about_seeds": "seed" in form.axes and about_seeds([point.run for point in form.planned]),
         }

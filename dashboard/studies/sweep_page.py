@@ -96,7 +96,11 @@ class Sweep:
             "outcome": outcome,
             "base": base,
             "policy": None if "policy" in self.axes.titles else used["policy"],
-            "fixed": [row for row in used["changed"] if row["spec"].name not in varied],
+            "fixed": [
+                row
+                for row in used["changed"]
+                if row["spec"].name not in varied and self._in_all(row["spec"].name)
+            ],
             "fidelity": fidelity.of_twin(outcome.runs),
             "answer": outcome.answer(),
             "about_seeds": about_seeds(outcome.runs),
@@ -116,6 +120,10 @@ class Sweep:
                 if point.run in outcome.missing and point.run.error
             ][:MOST_FAILURES],
         }
+
+    def _in_all(self, setting: str) -> bool:
+        values = [(run.resolved | run.resolved["options"]).get(setting) for run in self.outcome.runs]
+        return values.count(values[0]) == len(values)
 
     def _rows(self, keys: Sequence[str]) -> list[dict[str, Any]]:
         searched, marked = self.study.kind == Kind.SIZING, set()

@@ -14,7 +14,7 @@ from django.dispatch import receiver
 from dashboard.accounts import quotas
 from dashboard.library import store
 from dashboard.library.models import NAME_LENGTH
-from dashboard.runs import drafts, lifecycle, setting_specs, variants
+from dashboard.runs import drafts, lifecycle, precedence, setting_specs, variants
 from dashboard.runs.models import ACTIVE, Run, State
 from dashboard.studies.axes import Axes
 from dashboard.studies.models import Kind, Point, Study
@@ -24,8 +24,9 @@ from scheduler.analysis import sizing
 from scheduler.model import units
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_SECONDS
-from scheduler.model.slurm.changes import is_slurms, usual_name
+from scheduler.model.slurm.changes import is_slurms
 from scheduler.policies import presets
+from scheduler.policies.caveats import NOT_SLURMS
 
 SEARCH_UP_TO = 8  # Times the present size, unless the question says otherwise.
 
@@ -46,20 +47,44 @@ def plan(base: Run, axes: Mapping[str, Sequence[Any]]) -> list[Planned]:
     for name, values in axes.items():
         if not values:
             raise InputError(f"{name} has no values", field=name)
-    axes = {usual_name(name): values for name, values in axes.items()}
+    axes = {precedence.declared(name): values for name, values in axes.items()}
     if (total := prod(map(len, axes.values()))) > settings.MAX_SWEEP_RUNS:
         most = settings.MAX_SWEEP_RUNS
         raise InputError(f"that makes {total:,} runs, and a sweep may have {most:,}", field="axes")
-    planned = [_planned(base, dict(zip(axes, each, strict=True))) for each in product(*axes.values())]
+    policies = [presets.find(str(name)).name for name in axes.get("policy", ()) if name]
+    planned = [
+        _planned(base, dict(zip(axes, each, strict=True)), policies) for each in product(*axes.values())
+    ]
     # 90m and 5400 are one value.
     planned = list({json.dumps(point.values): point for point in planned}.values())
+    _check_policies_differ(planned)
     quotas.check(base.owner, runs=sum(not point.reused for point in planned))
     return planned
 
 
-def _planned(base: Run, changes: dict[str, Any]) -> Planned:
-    run = variants.draft(base, changes)
+def _check_policies_differ(planned: Sequence[Planned]) -> None:
+    """A setting can take away all that tells two policies apart, and one would run under both names."""
+    first: dict[str, presets.Preset] = {}
+    for point in planned:
+        preset = presets.find(point.run.resolved["policy"])
+        if preset.policy or preset.name in (presets.SLURM, presets.PER_CLUSTER):
+            continue
+        other = first.setdefault(json.dumps(point.run.resolved | {"policy": ""}, sort_keys=True), preset)
+        apart = {name for name, _ in preset.values.items() ^ other.values.items()}
+        if fixed := sorted(apart & {*point.run.overrides, *point.values}):
+            raise InputError(
+                f"{fixed[0]} is what tells {other.title} from {preset.title}, so set it or vary the policy",
+                field=fixed[0],
+            )
+
+
+def _planned(base: Run, changes: dict[str, Any], policies: Sequence[str] = ()) -> Planned:
+    run = variants.draft(base, changes, policies)
     run.resolved = drafts.resolve(run, run.overrides).model_dump(mode="json")
+    if run.resolved["policy"] == presets.SLURM and (unread := sorted(changes.keys() & NOT_SLURMS)):
+        raise InputError(
+            f"{unread[0]} changes nothing under Slurm, which has its own parameters", field=unread[0]
+        )
     known = run.resolved | run.resolved["options"]
     if other := [name for name in changes if is_slurms(name) and name not in known]:
         raise InputError(
@@ -69,7 +94,7 @@ def _planned(base: Run, changes: dict[str, Any]) -> Planned:
         raise InputError(f"there is no setting {min(unknown)!r}", field=min(unknown))
     values = {name: known[name] for name in changes}
     site = drafts.site(run)
-    for name in changes.keys() & variants.SIZES:
+    for name in changes.keys() & precedence.SIZES:
         values[name] = getattr(site, name.removeprefix("resize_"))
         if site == drafts.original_site(run):
             # The site's own size needs no setting, and then an earlier run without one is reused.
@@ -99,7 +124,7 @@ def _add(study: Study, planned: Sequence[Planned], first: int = 0) -> None:
 def create(base: Run, axes: Mapping[str, Sequence[Any]], name: str = "") -> Study:
     """`base`, saved or not, gives the owner and all that the axes (`policy` or settings) leave alone."""
     planned = plan(base, axes)
-    axes = {usual_name(each): values for each, values in axes.items()}
+    axes = {precedence.declared(each): values for each, values in axes.items()}
     titles = Axes(list(axes), [point.run for point in planned]).titles
     name = name or f"{base.workload.item.name[:80]}: {' × '.join(titles.values())}"
     study = Study.objects.create(

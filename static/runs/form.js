@@ -1,7 +1,7 @@
 // A new workload, site or policy gives other settings, so the server draws the form again.
 
 const form = document.getElementById("run-form");
-const CHOICES = ["workload", "site", "policy"];
+const CHOICES = ["workload", "site", "policy", "tariff"];
 let unfolded = [];
 
 // A choice made before this script came, or put back by the browser's Back button, sent us no event.
@@ -10,10 +10,21 @@ addEventListener("pageshow", () => {
   if (form && CHOICES.some((name) => moved(form.elements[name]))) htmx.trigger(form, "chosen");
 });
 
+// What has been typed so far is older than this choice, and the server lets it give way.
+function remember(chosen) {
+  const before = new URLSearchParams(form.elements.before.value);
+  for (const field of form.querySelectorAll(".setting.changed [name^=set-]")) {
+    if (field !== chosen) before.set(field.name, field.value.trim());
+  }
+  form.elements.before.value = before;
+}
+
 form?.addEventListener("change", ({ target }) => {
-  if (CHOICES.includes(target.name)) htmx.trigger(form, "chosen");
   const setting = target.closest(".setting");
   setting?.classList.toggle("changed", target.value !== setting.querySelector("[type=hidden]").value);
+  if (!CHOICES.includes(target.name) && !setting?.matches("[data-redraws]")) return;
+  remember(target);
+  htmx.trigger(form, "chosen");
 });
 // The server checks the name, and draws the form again with the new field.
 let adding = false;
@@ -41,14 +52,15 @@ form?.addEventListener("htmx:afterSwap", () => {
 
 function filter() {
   const words = document.getElementById("find-setting").value.toLowerCase().split(/\s+/).filter(Boolean);
-  for (const section of form.querySelectorAll(".sections details")) {
-    for (const setting of section.querySelectorAll(".setting")) {
-      const text = `${section.id} ${setting.dataset.name} ${setting.textContent}`.toLowerCase();
-      setting.hidden = !words.every((word) => text.includes(word));
-    }
-    section.hidden = !section.querySelector(".setting:not([hidden])");
-    section.open = words.length > 0 || Boolean(section.querySelector(".changed, [aria-invalid]"));
+  for (const setting of form.querySelectorAll(".setting")) {
+    const text = `${setting.dataset.words} ${setting.textContent}`.toLowerCase();
+    setting.hidden = !words.every((word) => text.includes(word));
   }
+  for (const part of form.querySelectorAll(".sections details")) {
+    part.hidden = words.length > 0 && !part.querySelector(".setting:not([hidden])");
+    part.open = words.length > 0 || Boolean(part.querySelector(".changed, [aria-invalid]"));
+  }
+  form.querySelector(".sections h3").hidden = words.length > 0;
   document.getElementById("no-setting").hidden = Boolean(form.querySelector(".setting:not([hidden])"));
 }
 form?.addEventListener("input", ({ target }) => target.id === "find-setting" && filter());

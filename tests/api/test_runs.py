@@ -93,3 +93,9 @@ def test_a_sweep_can_be_cancelled_and_one_too_large_is_refused(api):
     sweep = api.post("sweeps", workload=workload, axes={"seed": [1, 2]}).json()["id"]
     assert api.post(f"sweeps/{sweep}/cancel").json()["state"] == "cancelled"
     assert set(Run.objects.values_list("state", flat=True)) == {"cancelled"}
+
+
+def test_a_sweep_of_policies_that_a_setting_makes_the_same_is_refused(api):
+    asked = {"settings": {"backfill": "greedy"}, "axes": {"policy": ["fcfs", "easy"]}}
+    answer = api.post("sweeps", workload=api.stored(), **asked)
+    assert (answer.status_code, answer.json()["field"], Run.objects.count()) == (422, "backfill", 0)

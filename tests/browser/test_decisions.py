@@ -120,3 +120,17 @@ def test_a_runs_file_opens_with_no_server_and_a_setting_is_found_by_its_words(re
     page.get_by_label("Find a setting").fill("fair decay")
     expect(page.locator(".setting:visible label")).to_have_text(["Fair-share decay"])
     expect(offline(path).locator("[data-figure=gantt]")).to_contain_text("genomics")
+
+
+def test_the_last_choice_on_the_form_is_the_one_that_runs(result):
+    page = result
+    page.get_by_role("link", name="Run again with…").click()
+    expect(page.get_by_label("Boot time")).to_be_hidden()
+    page.get_by_label("Backfilling", exact=True).select_option("greedy")
+    page.get_by_label("Load", exact=True).fill("2")
+    page.get_by_label("Policy", exact=True).select_option("conservative")
+    expect(page.get_by_label("Backfilling", exact=True)).to_have_value("conservative")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Conservative backfilling · Load 2")
+    expect(page.locator(".summary-line")).not_to_contain_text("greedy")
+    expect(page.locator(".summary-line .badge")).to_contain_text(["Load: 2"])

@@ -133,3 +133,29 @@ def test_a_plug_ins_own_options_are_offered_checked_and_kept(web, monkeypatch):
     refused = web.post("/runs/new", data | {"set-patience": "-1"})
     assert html(refused).select_one("[aria-invalid]")["name"] == "set-patience"
     assert run_of(web.post("/runs/new", data | {"set-patience": "9"})).resolved["options"] == {"patience": 9}
+
+
+def shown_first(response):
+    return [field["name"].removeprefix("set-") for field in html(response).select(".first [name^=set-]")]
+
+
+def test_the_form_opens_with_the_few_settings_that_the_input_and_policy_call_for(web, example_run):
+    log = stored(web).latest.pk
+    usual = ["resize_nodes", "load", "backfill", "power_down_after", "price"]
+    assert shown_first(web.get(f"/runs/new?workload={log}")) == usual
+    assert shown_first(web.get(f"/runs/new?workload={log}&set-boot_time=5")) == [*usual, "boot_time"]
+    assert "standby_nodes" in shown_first(web.get(f"/runs/new?workload={log}&policy=green"))
+    assert "fairshare_targets" in shown_first(web.get(f"/runs/new?workload={log}&policy=moab"))
+    assert "resize_gpus" in shown_first(web.get(f"/runs/new?again={example_run('gpus').pk}"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "error"),
+    [
+        ({"set-power_cap": "power_cap"}, "Power cap is 'power_cap'; it must be a number, in W."),
+        ({"set-power_cap": "-1"}, "Power cap: '-1' should be greater than 0."),
+        ({"set-log_begins": "2025-01-31"}, "The log begins is for a dated log"),
+    ],
+)
+def test_an_error_calls_a_setting_by_its_label(web, typed, error):
+    assert error in words(ask(web, stored(web), **typed))
