@@ -37,7 +37,10 @@ class Shown(NamedTuple):
 def _shown(owner: Visitor, run: str) -> Shown:
     page = owner.get(f"runs/{owner.ended(run)['id']}/")
     [extent] = re.findall(r'data-start="(.+?)" data-end="(.+?)"', page.text)
-    return Shown(page.url, re.findall(r'data-figure="(\w+)"', page.text), tuple(map(float, extent)))
+    sections = re.findall(r'data-section="(\w+)"', page.text)
+    texts = "".join(owner.get(f"{page.url}?section={section}").text for section in sections)
+    figures = dict.fromkeys(re.findall(r'data-figure="(\w+)"', texts))
+    return Shown(page.url, list(figures), tuple(map(float, extent)))
 
 
 def _clicks(result: Shown, chance: random.Random) -> list[list[str]]:

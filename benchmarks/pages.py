@@ -17,10 +17,8 @@ from benchmarks.bench import Bench
 from scheduler.examples import EXAMPLES
 from tests.processes import Server, program
 
-DRAWN = """() => document.querySelector("[data-figure=gantt].js-plotly-plot")
+DRAWN = """() => document.querySelector(".js-plotly-plot, #job-table table")
     && !document.querySelector("[aria-busy=true]")"""
-USABLE = """() => ["[data-figure=gantt]", "[data-figure=power]", "#job-table"]
-    .every((part) => document.querySelector(part)?.ariaBusy === "false")"""
 # From the next press of the mouse until its effect is painted, by the browser's own clock.
 REACTION = """() => {
     self.reaction = 0;
@@ -90,19 +88,16 @@ def time_page(
     most: float = 2,
     before: Callable[[], object] = list,
 ) -> None:
-    """Until the Gantt, the power chart and the job table are there; and until the last chart far below is."""
+    """Until the overview stands, with its Gantt chart drawn."""
     times = []
     for _ in range(repeat):
         before()
         page.goto("/", wait_until="networkidle")
         start = time.perf_counter()
         open_it()
-        page.wait_for_function(USABLE)
-        usable = time.perf_counter() - start
         drawn(page)
-        times.append((usable, time.perf_counter() - start))
-    usable, whole = map(median, zip(*times, strict=True))
-    bench.report(f"{what} (all charts: {whole:.2f} s)", usable, "s", most)
+        times.append(time.perf_counter() - start)
+    bench.report(what, median(times), "s", most)
 
 
 def results(bench: Bench) -> None:
@@ -137,20 +132,22 @@ def explore(bench: Bench, server: Server, page: Page) -> None:
     time_page(
         bench, page, "First charts, once it is loaded", open_it, bench.repeat, 1.5, lambda: _resize(page)
     )
-    bench.report("Data for all charts and the table", page.evaluate(DATA_BYTES) / 1e6, "MB", 1)
+    bench.report("Data for the overview", page.evaluate(DATA_BYTES) / 1e6, "MB", 1)
 
-    def clicks(what: str, presses: list[Callable[[], object]]) -> None:
+    def clicks(what: str, presses: list[Callable[[], object]], most: int = 300) -> None:
         times = [_reaction(page, press) for press in presses]
-        bench.report(f"{what}, slowest of {len(times)} (median {median(times):.0f})", max(times), "ms", 300)
+        bench.report(f"{what}, slowest of {len(times)} (median {median(times):.0f})", max(times), "ms", most)
 
-    page.locator("#over-time").evaluate("(charts) => charts.scrollIntoView()")
     gantt = page.locator("[data-figure=gantt]")
     clicks(
-        "A job click",
-        [partial(gantt.click, delay=80, position={"x": 150 + 90 * n, "y": 60 + 30 * n}) for n in range(7)],
+        "A job click, with the 220 ms in which it may become a double click",
+        [partial(gantt.click, delay=80, position={"x": 150 + 90 * n, "y": 90 + 20 * n}) for n in range(7)],
+        most=520,
     )
     page.keyboard.press("Escape")
+    page.goto(page.url.partition("?")[0] + "?section=schedule")
     clicks("A zoom", [page.get_by_role("button", name="Zoom in").click] * ZOOMS)
+    page.goto(page.url.partition("?")[0] + "?section=jobs")
     buttons = ("page-next", "page-last", "sort-wait_s", "page-next", "sort-user", "sort-job_id", "page-last")
     clicks("A table page or sort", [page.locator(f"#{button}").click for button in buttons])
     bench.report("The server's memory", psutil.Process(server.process.pid).memory_info().rss / 2**30, "GB")

@@ -86,6 +86,12 @@ def words(response):
     return " ".join(html(response).get_text(" ").split())
 
 
+def every_section(client, address):
+    """The HTML of a result's page, with each of its sections opened in turn."""
+    tabs = html(client.get(address)).select("a[data-section]")
+    return "".join(client.get(address + tab["href"]).text for tab in tabs)
+
+
 def stored_files(settings):
     return [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()]
 

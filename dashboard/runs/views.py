@@ -42,7 +42,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         **(_relatives(request, run) if key == run.pk else {}),
     }
     try:
-        context |= charts.context(run) if run.state == State.DONE else {}
+        context |= charts.context(run, request.GET) if run.state == State.DONE else {}
     except Damaged as damage:
         context |= {"damage": damage, "finished": False}
     return render(request, "runs/page.html", context)

@@ -29,7 +29,9 @@ STYLES = (
     "runs/runs.css",
     "studies/studies.css",
     "studies/save.css",
+    "charts/sections.css",
     "charts/why.css",
+    "charts/takeaway.css",
     "telemetry/telemetry.css",
 )
 SCRIPTS = ("plotly/plotly.min.js", "studies/save.js", "studies/offline.js", "studies/offline_table.js")
@@ -50,7 +52,7 @@ def of_run(request: HttpRequest, key: str) -> FileResponse:
     result = run.result()
     columns, rows = table.whole(result, MOST_JOBS)
     names = [column.name for column in columns]
-    context = page.context(run) | {
+    context = page.whole(run, View()) | {
         "body": "charts/result.html",
         "run": run,
         "used": setting_specs.used(run),

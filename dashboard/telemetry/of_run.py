@@ -20,7 +20,6 @@ from dashboard.charts.downloads import inputs_of
 from dashboard.telemetry import exports
 from scheduler.analysis import database, events, export, gpu_idle
 from scheduler.figures import gpus, style
-from scheduler.figures.catalogue import figures
 from scheduler.figures.memo import per_result
 from scheduler.figures.places import node_names
 from scheduler.figures.view import Choices, Moment
@@ -93,7 +92,7 @@ def sqlite(request: HttpRequest, key: str) -> HttpResponseBase:
 
 def _with_gpus(request: HttpRequest, key: str) -> Result:
     result = viewable_run(request, key).result()
-    if "gpu_map" not in figures(result):
+    if not (result.inventory.gpus and result.summary["makespan_s"]):
         raise Http404("This run has no GPU metrics.")
     return result
 

@@ -10,6 +10,7 @@ from scheduler.figures.view import View
 from scheduler.model.result import Result
 
 TALLEST = 400  # Pixels, when the rows are nodes.
+SHORT = 220  # Pixels, whatever the rows.
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,12 @@ class Canvas:
 
     @classmethod
     def of(cls, result: Result, view: View, tallest: int = TALLEST) -> "Canvas":
-        window = view.window(result)
+        window, most = view.window(result), SHORT if view.short else 560
         if view.rows == "node":
             first, end = view.nodes(result)
-            return cls(window, first, end, None, min(max(56 * (end - first), 160), tallest))
+            return cls(window, first, end, None, min(max(56 * (end - first), 160), tallest, most))
         jobs = job_rows(result, window)
-        return cls(window, 0, max(1, len(jobs)), jobs, min(max(24 * len(jobs), 160), 560))
+        return cls(window, 0, max(1, len(jobs)), jobs, min(max(24 * len(jobs), 160), most))
 
     @property
     def rows(self) -> int:

@@ -22,7 +22,7 @@ def figures(result: Result) -> dict[str, Builder]:
     # With assumed power and assumed air flow, the map would only repeat which nodes are busy.
     if "nodes" not in result.assumed or any(span.node.fans for span in result.inventory.spans):
         found["outlet_temperature"] = power.outlet_temperature
-    if result.inventory.gpus:
+    if usage.holds_gpus(result):
         found |= gpus.run_builders(result)
     if result.summary["energy_j"]:
         found |= {"energy_by_use": shares.energy_by_use, "energy_by_job": shares.energy_by_job}

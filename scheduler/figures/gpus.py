@@ -118,9 +118,7 @@ def _chart(view: View, window: Window, lines: dict[str, Floats], unit: str, colo
     flat = not any(np.nan_to_num(values).any() for values in lines.values())
     scale: dict[str, object] = {"range": [0, 100 if unit == "%" else 1]} if flat else {}
     scale["rangemode"] = "normal" if unit == "°C" else "tozero"
-    figure = series.chart(view, window, 84, traces, ticksuffix=suffix, nticks=4, **scale)
-    figure["layout"]["meta"] = {"period": style.period(window)}
-    return figure
+    return series.chart(view, window, 84, traces, ticksuffix=suffix, nticks=4, **scale)
 
 
 def gapped(name: str, window: Window, values: Floats, colour: str, width: float = 1.5) -> style.Trace:

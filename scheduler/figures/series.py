@@ -85,6 +85,7 @@ def hover(window: Window, readings: Sequence[Reading]) -> Trace:
 def chart(view: View, window: Window, height: int, traces: list[Trace], **yaxis: Any) -> Figure:
     yaxis = style.axis(view, **{"rangemode": "tozero", "ticklabelstandoff": 4, "nticks": 6, **yaxis})
     layout = style.under_legend(view, window, height, traces, yaxis=yaxis, hovermode="x")
+    layout["meta"] = {"period": style.period(window)}
     return {"data": traces, "layout": layout}
 
 

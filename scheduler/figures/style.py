@@ -11,6 +11,7 @@ from typing import Any
 from PIL import ImageColor
 
 from scheduler.energy.window import Window
+from scheduler.figures.names import shortened
 from scheduler.figures.view import View
 
 Figure = dict[str, Any]
@@ -192,15 +193,9 @@ def row_axis(view: View, first: int, end: int, height: int, name: Callable[[int]
         showgrid=False,
         ticks="",
         tickvals=[row + 0.5 for row in rows],
-        ticktext=[row_label(view, name(row)) for row in rows],
+        ticktext=list(map(label, shortened(list(map(name, rows)), 11 if view.narrow else 14))),
         ticklabelstandoff=4,
     )
-
-
-def row_label(view: View, name: str) -> str:
-    """The end of a long name tells more than its start: `…ute_1204`."""
-    room = 11 if view.narrow else 14
-    return label(name if len(name) <= room else "…" + name[1 - room :])
 
 
 def in_legend(traces: list[Trace]) -> list[Trace]:

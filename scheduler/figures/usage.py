@@ -11,9 +11,13 @@ from scheduler.model.result import Result
 Column = tuple[str, str, float, str]  # Of result.usage: its title, name, scale and colour.
 
 
+def holds_gpus(result: Result) -> bool:
+    return bool(result.inventory.gpus and result.usage["gpus"].max())
+
+
 def utilisation(result: Result, view: View) -> Figure:
     columns = [("Cores held", "cores", 100 / result.inventory.cores, style.BLUE)]
-    if result.inventory.gpus:
+    if holds_gpus(result):
         columns.append(("GPUs held", "gpus", 100 / result.inventory.gpus, style.GREEN))
     window = view.window(result, 2)
     traces = _traces(result, window, columns, "{:.0f}%".format)

@@ -47,6 +47,7 @@ class View(Choices):
     job: str = ""  # The id of the selected job.
     width: Annotated[int, Field(ge=200, le=4000)] = 1100  # Of the whole figure, in pixels.
     dark: bool = False
+    short: bool = False  # The Gantt chart shares the screen with the overview.
 
     @property
     def narrow(self) -> bool:

@@ -1,18 +1,21 @@
 // Draws the figures that the server builds, and turns drags and clicks into changes of the address.
 
 import { change, link, onChange } from "./address.js";
-import { select, selectAt } from "./jobs.js";
+import { jobAt, select } from "./jobs.js";
 import { Loader } from "./loader.js";
 import { zoomOut, zoomTo } from "./zoom.js";
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const touch = matchMedia("(pointer: coarse)");
+const period = document.getElementById("period");
+const DOUBLE_CLICK_MS = 300; // Plotly's own, from one press to the next.
 
 class Chart {
   constructor(element) {
     this.element = element;
     this.name = element.dataset.figure;
     this.loader = new Loader(element, (json) => this.draw(JSON.parse(json)));
+    element.addEventListener("pointerdown", ({ timeStamp }) => (this.pressedAt = timeStamp), { capture: true });
   }
 
   get width() {
@@ -21,7 +24,8 @@ class Chart {
 
   url(path = `figures/${this.name}`, others = {}) {
     const uses = this.element.dataset.uses.split(" ");
-    return link(path, uses, { width: this.width, dark: dark.matches, ...others });
+    const short = this.element.classList.contains("short") && { short: true };
+    return link(path, uses, { width: this.width, dark: dark.matches, ...short, ...others });
   }
 
   /** How far from the screen, in pixels. */
@@ -35,12 +39,12 @@ class Chart {
     const isNew = !this.element.on;
     // A finger has to scroll the page; the time bar's buttons zoom.
     await draw(this.element, figure, { width: this.width, dragmode: touch.matches ? false : "zoom" });
-    if (layout.meta?.period) document.getElementById("period").textContent = layout.meta.period;
+    if (period && layout.meta?.period) period.textContent = layout.meta.period;
     if (this.name === "gantt") document.getElementById("image-hint").hidden = layout.meta.drawn !== "image";
     if (!isNew) return;
     this.element.on("plotly_relayout", (moved) => this.dragged(moved));
     this.element.on("plotly_click", (click) => this.clicked(click));
-    if (!this.element.classList.contains("whole-run")) this.element.on("plotly_doubleclick", zoomOut);
+    this.element.on("plotly_doubleclick", () => this.doubleClicked());
   }
 
   dragged(moved) {
@@ -53,10 +57,21 @@ class Chart {
     zoomTo(...xaxis.range, along("yaxis") ? nodes : {});
   }
 
-  clicked({ points: [point], xvals, yvals }) {
-    if (!point) selectAt(this.url("job-at", { x: xvals[0], y: yvals[0] }));
+  /** A click counts only once it is clear that it is no part of a double click. */
+  async clicked({ points: [point], xvals, yvals }) {
+    const pressedAt = this.pressedAt;
+    const found = !point && jobAt(this.url("job-at", { x: xvals[0], y: yvals[0] }));
+    await new Promise((resume) => setTimeout(resume, pressedAt + DOUBLE_CLICK_MS - performance.now()));
+    const job = await found;
+    if (pressedAt !== this.pressedAt || pressedAt === this.doubledAt) return;
+    if (!point) select(job);
     else if (this.name === "gpu_map") change(this.element.layout.meta.gpus[Math.floor(point.y)]);
     else if (point.data.type !== "heatmap" && point.customdata) select(point.customdata);
+  }
+
+  doubleClicked() {
+    this.doubledAt = this.pressedAt;
+    if (!this.element.classList.contains("whole-run")) zoomOut();
   }
 }
 
@@ -79,5 +94,6 @@ addEventListener("resize", () => {
   clearTimeout(resizing);
   resizing = setTimeout(refresh, 150);
 });
+document.addEventListener("panel-toggled", refresh); // The job panel takes its room from the charts.
 dark.addEventListener("change", refresh);
 onChange(refresh);

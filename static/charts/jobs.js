@@ -7,7 +7,7 @@ const tableBox = document.getElementById("job-table");
 const panelBox = document.getElementById("job-panel");
 let opener;
 
-const table = new Loader(tableBox, (html) => {
+const table = tableBox && new Loader(tableBox, (html) => {
   const focused = tableBox.contains(document.activeElement) && document.activeElement.id;
   tableBox.innerHTML = html;
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
@@ -16,32 +16,44 @@ const table = new Loader(tableBox, (html) => {
 
 const panel = new Loader(panelBox, (html) => {
   panelBox.innerHTML = html;
-  panelBox.hidden = !html;
-  if (html && opener) panelBox.focus();
+  showPanel(Boolean(html));
+  if (html && opener) panelBox.focus({ preventScroll: true });
+  // On a narrow screen it lies under the chart or the table.
+  if (html) panelBox.scrollIntoView({ block: "nearest" });
 });
 
-const finder = new Loader(document.createElement("div"), (json) => select(JSON.parse(json).job));
+function showPanel(shown) {
+  if (panelBox.hidden !== shown) return;
+  panelBox.hidden = !shown;
+  document.dispatchEvent(new Event("panel-toggled"));
+}
 
 export const select = (job) => change({ job });
 
-export function selectAt(url) {
-  finder.forget();
-  finder.load(url);
+/** The id of the job that the server finds at a point, or "". */
+export async function jobAt(url) {
+  let job = "";
+  await new Loader(document.createElement("div"), (json) => ({ job } = JSON.parse(json))).load(url);
+  return job;
 }
 
 function markSelected() {
-  for (const button of tableBox.querySelectorAll("[data-job]")) {
+  for (const button of tableBox?.querySelectorAll("[data-job]") ?? []) {
     button.closest("tr").classList.toggle("selected", button.dataset.job === read("job"));
   }
 }
 
 onChange(() => {
-  if (!tableBox) return; // The charts of a measured log have no jobs.
-  table.load(link("table", ["q", "state", "sort", "page"]));
+  if (!panelBox) return; // The charts of a measured log have no jobs.
+  table?.load(link("table", ["q", "state", "sort", "page"]));
   markSelected();
-  if (read("job")) return panel.load(link("job", ["job"]));
+  if (read("job")) {
+    // Its room is taken first, so that the charts are drawn once.
+    if (!panel.has(link("job", ["job"]))) showPanel(true);
+    return panel.load(link("job", ["job"]));
+  }
   panel.forget();
-  panelBox.hidden = true;
+  showPanel(false);
   panelBox.ariaBusy = "false";
   opener?.focus({ preventScroll: true });
   opener = undefined;
@@ -51,10 +63,9 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-job], [data-sort], [data-page]");
   if (!button) return;
   event.preventDefault();
-  const { job, sort, page, show } = button.dataset;
+  const { job, sort, page } = button.dataset;
   if (job === undefined) return change(sort ? { sort, page: "" } : { page });
-  if (tableBox.contains(button)) opener = button;
-  if (show) document.getElementById(show).scrollIntoView();
+  if (!panelBox.contains(button)) opener = button;
   select(job);
 });
 

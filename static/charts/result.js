@@ -28,6 +28,15 @@ onChange(() => {
   }
 });
 
+// Another section opens with the same zoom, choices and job.
+onChange(() => {
+  for (const tab of document.querySelectorAll("a[data-section]")) {
+    const options = new URLSearchParams(location.search);
+    options.set("section", tab.dataset.section);
+    tab.search = options;
+  }
+});
+
 // What was chosen before this script came counts too.
 function chosen(control) {
   if (control.type === "radio") return control.checked && !control.defaultChecked;

@@ -33,7 +33,10 @@ document.addEventListener("click", ({ target }) => {
   const moves = { earlier: [-0.5, -0.5], later: [0.5, 0.5], in: [0.25, -0.25], out: [-0.5, 0.5], span: [-0.15, 0.15] };
   const [left, right] = moves[zoom].map((share) => share * (to - from || (last - first) / 10));
   zoomTo(from + left, to + right, zoom === "span" ? { first_node: "", end_node: "" } : {});
-  if (zoom === "span") section.scrollIntoView();
+  if (zoom !== "span") return;
+  const gantt = document.getElementById("gantt");
+  if (gantt) gantt.scrollIntoView({ block: "nearest" });
+  else document.querySelector("a[data-section=schedule]").click();
 });
 
 // Not `disabled`, which would drop the keyboard's focus from a button that has just been used.

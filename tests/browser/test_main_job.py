@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from scheduler.examples import EXAMPLES
+from tests.charts.test_in_the_browser import open_section
 
 DROP = """files => {
     const dataTransfer = new DataTransfer();
@@ -10,7 +11,8 @@ DROP = """files => {
 
 
 def expect_three_charts(page):
-    for name in ["gantt", "power", "gpu_map"]:
+    for title, name in [("Overview", "gantt"), ("Power", "power"), ("GPUs", "gpu_map")]:
+        open_section(page, title)
         chart = page.locator(f"[data-figure={name}]")
         expect(chart).to_have_attribute("aria-busy", "false")
         expect(chart.locator(".plot :is(path, image), .overplot :is(path, image)").first).to_be_attached()

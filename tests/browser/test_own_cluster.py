@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.charts.test_in_the_browser import open_section
 from tests.formats.clusters import MACHINES, PBSNODES, PODS, SACCT
 
 VALUES = "chart => chart.data.flatMap(trace => [...(trace.y ?? [])])"
@@ -26,12 +27,15 @@ def test_upload_pbsnodes_and_sacct_run_and_read_the_gpu_charts(page):
     expect(page.get_by_text("drained (c2) are simulated as working")).to_be_visible()
     page.get_by_role("link", name="Set up a run").click()
     page.get_by_role("button", name="Run", exact=True).click()
-    expect(page.get_by_role("row", name="Mean 3 min 45 s 2 min 30 s")).to_be_visible()
     # All four GPUs are held from the first second to the last.
     expect(page.locator(".headlines div", has_text="GPU utilisation")).to_contain_text("100%")
+    open_section(page, "GPUs")
     expect(drawn(page, "gpu_map")).to_contain_text("g2 gpu1")
     assert max(filter(None, drawn(page, "gpu_util").evaluate(VALUES))) == 100
+    open_section(page, "Waiting")
+    expect(page.get_by_role("row", name="Mean 3 min 45 s 2 min 30 s")).to_be_visible()
     expect(drawn(page, "recorded_waits")).to_contain_text("Simulated")
+    open_section(page, "Jobs")
     expect(page.locator("#job-table")).to_contain_text("user2")
 
     page.get_by_role("button", name="Share", exact=True).click()

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.charts.test_in_the_browser import open_section
 from tests.runs.twin_files import archive
 
 
@@ -16,6 +17,7 @@ def test_from_the_archive_to_a_verdict_to_a_changed_limit(page):
     expect(page.locator(".fidelity")).to_contain_text(
         "Close to the log The mean wait is 2 h for a recorded 2 h"
     )
+    open_section(page, "Waiting")
     expect(page.locator(".causes")).to_contain_text("QOSMaxGRESPerUser")
     for name, text in [("fair_share", "tremors"), ("account_tree", "seismology")]:
         page.locator(f"[data-figure={name}]").scroll_into_view_if_needed()

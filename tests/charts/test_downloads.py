@@ -6,7 +6,7 @@ import pytest
 
 from dashboard.library.models import Item
 from scheduler.examples import EXAMPLES
-from tests.dashboard_actions import html, run_of, upload, words, work
+from tests.dashboard_actions import every_section, html, run_of, upload, words, work
 
 
 def fetch(client, page, name):
@@ -48,7 +48,7 @@ def test_a_link_gives_the_inputs_only_while_its_owner_says_so(web, client, examp
             web.post(f"/runs/{run.pk}/share-choices", choice | {"token": run.token})
         for name in ("bundle.zip", "run.sqlite"):
             assert client.get(link + name).status_code == status
-            assert (name in client.get(link).text) == (status == 200)
+            assert (name in every_section(client, link)) == (status == 200)
 
 
 def test_parquet_holds_the_same_table_as_csv(client, example_run):

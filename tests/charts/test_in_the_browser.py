@@ -2,22 +2,29 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from scheduler.examples import EXAMPLES
+from tests.browser.test_accessibility import faults
 
-RANGES = """() => [...document.querySelectorAll('#over-time [data-figure]')].map(c => c.layout.xaxis.range)"""
+RANGES = """() => [...document.querySelectorAll('.chart:not(.whole-run)')].map(c => c.layout.xaxis.range)"""
 
 
-def drawn(page):
-    expect(page.locator("[data-figure=gantt] .main-svg").first).to_be_visible(timeout=30_000)
+def drawn(page, first="[data-figure] .main-svg"):
+    expect(page.locator(first).first).to_be_visible(timeout=30_000)
     expect(page.locator("[aria-busy=true]")).to_have_count(0, timeout=30_000)
 
 
 def open_example(page, slug):
     page.get_by_role("button", name=f"Run {EXAMPLES[slug].title}").click()
     drawn(page)
+
+
+def open_section(page, title):
+    tab = page.get_by_role("navigation", name="Sections of the result").get_by_role("link", name=title)
+    tab.click()
+    expect(tab).to_have_attribute("aria-current", "page")
+    page.wait_for_load_state()
 
 
 def option(page, name):
@@ -35,10 +42,12 @@ def point(page, figure, seconds, share_down):
 
 def test_a_drag_zooms_all_charts_a_click_opens_a_job_and_the_address_keeps_both(page):
     open_example(page, "leases")
+    open_section(page, "Schedule")
+    drawn(page)
     whole = page.evaluate(RANGES)
-    page.mouse.move(*point(page, "power", 3600, 0.5))
+    page.mouse.move(*point(page, "queue", 3600, 0.5))
     page.mouse.down()
-    page.mouse.move(*point(page, "power", 10_800, 0.5), steps=4)
+    page.mouse.move(*point(page, "queue", 10_800, 0.5), steps=4)
     page.mouse.up()
     expect(page).to_have_url(re.compile("start="))
     window = [float(option(page, "start")), float(option(page, "end"))]
@@ -48,6 +57,11 @@ def test_a_drag_zooms_all_charts_a_click_opens_a_job_and_the_address_keeps_both(
     page.reload()
     drawn(page)
     assert page.evaluate(RANGES) == [window] * len(whole)
+    open_section(page, "Power")
+    drawn(page)
+    assert page.evaluate(RANGES)[0] == window
+    page.go_back()
+    drawn(page)
     page.get_by_role("button", name="Whole run").press("Enter")
     drawn(page)
     assert page.evaluate(RANGES) == whole
@@ -76,6 +90,7 @@ def test_a_click_on_a_crowded_schedules_image_finds_the_job(page, tmp_path):
 
 def test_the_table_sorts_filters_and_pages_by_keyboard(page):
     open_example(page, "gpus")
+    open_section(page, "Jobs")
     rows = page.locator("#job-table tbody th")
     page.get_by_role("button", name="Next").press("Enter")
     expect(rows).to_have_text([str(n) for n in range(21, 29)])
@@ -92,9 +107,42 @@ def test_the_page_is_accessible_and_fits_the_screen(page, slug, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     open_example(page, slug)
-    page.locator("#job-table .job-link").first.click()
-    expect(page.locator("#job-panel")).to_be_visible()
+    page.goto(f"{page.url.partition('?')[0]}?job=1")
+    for title in page.locator("[data-section]").all_inner_texts():
+        open_section(page, title)
+        drawn(page, "#job-panel h2")
+        assert faults(page) == [], title
+
+
+def test_the_overview_has_its_figures_and_the_schedule_on_one_screen(page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    open_example(page, "gpus")
+    for part in (".headlines", "[data-figure=gantt]"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("width", [1280, 400])
+def test_the_panel_lies_beside_or_under_the_schedule_and_never_on_it(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    open_example(page, "leases")
+    page.mouse.click(*point(page, "gantt", 1800, 0.5 / 8))
+    for title in ("Overview", "Schedule"):
+        drawn(page, "#job-panel h2")
+        open_section(page, title)
+        drawn(page, "#job-panel h2")
+        one, other = (page.locator(part).bounding_box() for part in ("#job-panel", "#gantt .nsewdrag"))
+        assert any(
+            one[at] + one[size] <= other[at] or other[at] + other[size] <= one[at]
+            for at, size in (("x", "width"), ("y", "height"))
+        )
+
+
+def test_a_double_click_on_a_job_zooms_out_and_selects_nothing(page):
+    open_example(page, "leases")
+    page.goto(f"{page.url.partition('?')[0]}?start=600&end=3000")
     drawn(page)
-    found = Axe().run(page).response["violations"]
-    assert [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")] == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.mouse.dblclick(*point(page, "gantt", 1800, 0.5 / 8))
+    expect(page).not_to_have_url(re.compile("start="))
+    drawn(page)
+    page.wait_for_timeout(600)  # A single click would have counted by now.
+    assert "job=" not in page.url

@@ -3,6 +3,8 @@ import io
 
 import pytest
 
+from tests.dashboard_actions import ask, every_section, html, run_of, stored, work
+
 PARTS = ("figures/gantt", "table", "job?job=1", "jobs.csv", "segments.csv", "summary.json")
 
 
@@ -14,14 +16,39 @@ def text(response):
 @pytest.mark.parametrize(
     ("slug", "shown", "absent"),
     [
-        ("leases", ["Leases and preemption", "no GPUs", ">assumed<"], ["Workflow<", "Outlet temperature"]),
+        ("leases", ["Leases and preemption", ">assumed<"], ["gpu_map", "Workflow<", "Outlet temperature"]),
         ("phases", ["Workflow<", "Outlet temperature", "PUE"], ["Leases and preemption", ">assumed<"]),
-        ("gpus", ["gpu_map", ">estimate<"], ["no GPUs", "Workflow<", "Leases and preemption"]),
+        ("gpus", ["gpu_map", ">estimate<"], ["Workflow<", "Leases and preemption"]),
     ],
 )
 def test_the_page_has_the_sections_that_the_run_can_fill(web, example_run, slug, shown, absent):
-    page = text(web.get(example_run(slug).get_absolute_url()))
+    page = every_section(web, example_run(slug).get_absolute_url())
     assert [part for part in [*shown, "Audit passed", *absent] if part in page] == [*shown, "Audit passed"]
+
+
+@pytest.mark.parametrize(
+    ("query", "opened", "charts"),
+    [
+        ("", "Overview", ["gantt"]),
+        ("?section=schedule&q=7", "Schedule", ["gantt", "utilisation", "queue"]),
+        ("?q=7", "Jobs", []),
+        ("?section=gpus", "Overview", ["gantt"]),
+    ],
+)
+def test_the_address_opens_one_section_and_no_other_is_sent(web, example_run, query, opened, charts):
+    page = html(web.get(example_run("leases").get_absolute_url() + query))
+    assert page.select_one("[data-section][aria-current]").text == opened
+    assert [chart["data-figure"] for chart in page.select("[data-figure]")] == charts
+
+
+def test_a_run_without_gpu_jobs_has_no_gpu_charts_though_its_site_has_gpus(web):
+    site = '{"rackcast": 1, "site": {"children": [{"type": "node", "count": 4, "gpus": [{"count": 2}]}]}}'
+    run = work(run_of(ask(web, stored(web), site=stored(web, "site.json", site).latest.pk)))
+    address = run.get_absolute_url()
+    assert run.result().inventory.gpus == 8
+    assert "gpu_map" not in every_section(web, address)
+    assert "GPUs held" not in web.get(address + "figures/utilisation").text
+    assert web.get(address + "gpu-metrics.csv?interval=1m").status_code == 200
 
 
 def test_every_part_follows_the_share_link_and_is_hidden_from_outsiders(client, outsider, example_run):

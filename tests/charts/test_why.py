@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 
 def test_the_page_totals_the_causes_and_offers_the_what_if_only_to_its_owner(example_run, web, client):
     run = example_run("gpus")
-    page = web.get(run.get_absolute_url()).text
+    page = web.get(run.get_absolute_url(), {"section": "waiting"}).text
     shares = [int(share) for share in re.findall(r"<strong>(\d+)%</strong>", page)]
     assert abs(sum(shares) - 100) <= len(shares)
     assert 'action="what-if"' in page
-    shared = client.get(run.share()).text
+    shared = client.get(run.share(), {"section": "waiting"}).text
     assert "Why jobs waited" in shared
     assert 'action="what-if"' not in shared
 

@@ -31,7 +31,7 @@ def test_any_gpu_or_node_of_a_large_fleet_can_be_picked():
 
 def test_ecc_errors_have_a_chart_only_with_a_rate():
     assert [
-        "gpu_ecc1err" in figures(run([job(1)], hosts(1, gpus=1), ecc_rate=rate)) for rate in (0, 1e5)
+        "gpu_ecc1err" in figures(run([job(1, gpus=1)], hosts(1, gpus=1), ecc_rate=rate)) for rate in (0, 1e5)
     ] == [
         False,
         True,

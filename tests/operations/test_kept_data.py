@@ -40,7 +40,10 @@ def test_all_of_it_opens(entry, source, tmp_path, request):
             "/bin/",
             *expected["pages"],
         ]:
-            for name in re.findall(r'data-figure="(gantt|power|gpu_map)"', visitor.get(address).text):
+            page = visitor.get(address).text
+            for section in re.findall(r'data-section="(\w+)"', page):
+                page += visitor.get(f"{address}?section={section}").text
+            for name in set(re.findall(r'data-figure="(gantt|power|gpu_map)"', page)):
                 assert visitor.get(f"{address}figures/{name}").json()["data"]
         assert "Measured A100" in visitor.get("/telemetry/").text
         for item in visitor.api("items")["results"]:

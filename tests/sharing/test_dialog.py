@@ -74,7 +74,9 @@ def test_the_job_filter_ignores_letter_case_beyond_ascii(web, run):
 
 def test_the_html_file_says_why_jobs_waited_and_holds_each_job(web, run):
     page = BeautifulSoup(web.get(f"/runs/{run.pk}/report.html").getvalue(), "lxml")
-    headings = [each.text for each in html(web.get(run.get_absolute_url())).select("h2#why-title")]
+    headings = [
+        each.text for each in html(web.get(f"/runs/{run.pk}/?section=waiting")).select("h2#why-title")
+    ]
     assert headings == [each.text for each in page.select("h2#why-title")] != []
     first, second = (texts for texts, _ in json.loads(page.select_one("#jobs").text)["rows"])
     assert ("Émile" in first, first[-1], "ÅSA" in second, bool(second[-1])) == (True, "", True, True)

@@ -8,6 +8,7 @@ import zipfile
 import polars as pl
 import pytest
 
+from dashboard.charts.sections import SECTIONS
 from dashboard.library.models import Item
 from dashboard.runs.models import Run
 from scheduler import inputs, simulate
@@ -93,6 +94,7 @@ def all_at(client, link, parts):
 def parts_of(run):
     parts = [part.lstrip(".") for part in RUN_PARTS.split() if "<" not in part]
     parts += [f"figures/{name}{view}" for name in figures(run.result()) for view in ("", "?rows=job&job=1")]
+    parts += [f"?section={section.name}" for section in SECTIONS]
     parts += [f"job?job={number}" for number in range(12)]
     return [*parts, "gpu-metrics.csv?interval=1m", *(f"events?event_page={page}" for page in range(1, 4))]
 

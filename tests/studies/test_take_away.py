@@ -41,7 +41,7 @@ def test_the_html_file_needs_nothing_else_and_keeps_text_as_text(web, client, ba
     text = fetched(client, f"{subject.share()}report.html").decode()
     page = BeautifulSoup(text, "lxml")
     assert page.h1.text == page.select_one(".own-notes").text == MARKUP
-    assert not page.select("[src], link, use, form, a[href]")
+    assert not page.select("[src], link, use, form, a[href]:not([href^='#'])")
     assert subject.token not in text
     assert base.pk not in text
     charts = {chart["data-figure"] for chart in page.select("[data-figure]")}

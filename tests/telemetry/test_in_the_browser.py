@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from scheduler.examples import EXAMPLES
 from tests.browser.test_accessibility import faults
+from tests.charts.test_in_the_browser import open_section
 from tests.telemetry.logs import synthetic
 
 
@@ -26,6 +27,7 @@ def test_a_log_is_uploaded_read_and_calibrated(page):
 
 def test_a_gpu_is_picked_the_metrics_exported_and_the_events_filtered(page):
     page.get_by_role("button", name=f"Run {EXAMPLES['gpus'].title}").click()
+    open_section(page, "GPUs")
     page.get_by_label("Lines of which node").select_option(index=2)
     page.get_by_label("Lines of which GPU").select_option("1")
     expect(page.locator("[data-figure=gpu_util]")).to_contain_text(re.compile(r"Utilisation of \S+ gpu1"))
@@ -39,6 +41,7 @@ def test_a_gpu_is_picked_the_metrics_exported_and_the_events_filtered(page):
         interval.press("Enter")
     assert download.value.path().read_text().startswith("node,gpu_timestamp,gpu0_fan")
 
+    open_section(page, "Jobs")
     page.get_by_text("Event log").click()
     page.get_by_role("button", name="JOBEND").click()
     page.get_by_label("Events of a job").fill("3")
