@@ -8,6 +8,7 @@ from dashboard.charts import why
 from scheduler.figures.places import among, gpu_names, node_names
 from scheduler.figures.style import clock
 from scheduler.model import units
+from scheduler.model.calendar import Calendar
 from scheduler.model.result import Result
 
 MOST_ROWS = 40
@@ -29,7 +30,7 @@ FACTS: tuple[tuple[str, str, Any], ...] = (
 SHOWN_AT_ZERO = ("submit_s", "wait_s", "recorded_wait_s")
 
 
-def context(result: Result, row: int) -> dict[str, Any]:
+def context(result: Result, row: int, calendar: Calendar | None) -> dict[str, Any]:
     job = result.jobs.row(row, named=True)
     segments = result.schedule.segments.with_row_index("segment").filter(pl.col("job") == row)
     shown = segments.head(MOST_ROWS)
@@ -39,20 +40,21 @@ def context(result: Result, row: int) -> dict[str, Any]:
     parents = result.dependencies.filter(pl.col("job") == row)
     return {
         "job": job,
-        "why": why.of_job(result, row),
+        "why": why.of_job(result, row, calendar),
         "until_s": job["submit_s"] if job["end_s"] is None else job["end_s"],
         "assumed": result.assumed,
         "facts": [
-            (title, show(job[name]), name == "energy_j")
+            (title, clock(job[name], calendar) if show is clock else show(job[name]), name == "energy_j")
             for title, name, show in FACTS
             if job[name] or (job[name] == 0 and name in SHOWN_AT_ZERO)
         ],
         "segments": [
-            _timed(segment) | {"nodes": nodes.get(segment["segment"]), "gpus": gpus.get(segment["segment"])}
+            _timed(segment, calendar)
+            | {"nodes": nodes.get(segment["segment"]), "gpus": gpus.get(segment["segment"])}
             for segment in shown.iter_rows(named=True)
         ],
         "more_segments": len(segments) - len(shown),
-        "phases": [_timed(phase) for phase in phases.head(MOST_ROWS).iter_rows(named=True)],
+        "phases": [_timed(phase, calendar) for phase in phases.head(MOST_ROWS).iter_rows(named=True)],
         "more_phases": max(0, len(phases) - MOST_ROWS),
         "slowed": (phases["pstate"] > 0).any(),
         "parents": result.jobs["job_id"].gather(parents["parent"].head(MOST_ROWS)).to_list(),
@@ -60,5 +62,5 @@ def context(result: Result, row: int) -> dict[str, Any]:
     }
 
 
-def _timed(row: dict[str, Any]) -> dict[str, Any]:
-    return row | {"start": clock(row["start_s"]), "length_s": row["end_s"] - row["start_s"]}
+def _timed(row: dict[str, Any], calendar: Calendar | None) -> dict[str, Any]:
+    return row | {"start": clock(row["start_s"], calendar), "length_s": row["end_s"] - row["start_s"]}

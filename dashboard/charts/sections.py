@@ -4,18 +4,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dashboard.charts import facts, why
+from dashboard.charts import by_group, facts, why
 from dashboard.runs import fidelity, slurm_specs
 from dashboard.runs.models import Run
 from dashboard.telemetry import sections as telemetry
 from scheduler.analysis.diagnosis import diagnosis
 from scheduler.analysis.headlines import headlines
+from scheduler.analysis.recorded import compared, of_recorded
+from scheduler.figures import filtered
 from scheduler.figures.catalogue import figures
 from scheduler.figures.memo import per_result
 from scheduler.figures.view import View
 from scheduler.figures.workflow import MOST_LINKS
 from scheduler.model.result import Result
-from scheduler.model.schedule import State
 from scheduler.model.slurm.unsimulated import NOT_SIMULATED
 
 Context = dict[str, Any]
@@ -30,6 +31,7 @@ class Section:
     shown: Callable[[Result], bool] = lambda result: True
     options: tuple[str, ...] = ()  # An address that names no section, but one of these, opens this one.
     in_file: bool = True  # Whether the saved HTML file has it.
+    filtered: bool = True  # If the filter does not apply to it, the page says so.
 
     @property
     def template(self) -> str:
@@ -43,7 +45,7 @@ def _overview(run: Run, result: Result, view: View) -> Context:
         "fidelity": carried,
         "diagnosis": _diagnosis(result) if carried and carried.own else [],
         "slurm_lines": slurm_specs.lines(run),
-        "why": why.of_run(result),
+        "why": why.of_run(result, view.only),
         "audit": result.audit,
         "notes": [note for note in result.notes if not note.startswith(NOT_SIMULATED)],
         "unsimulated": [note for note in result.notes if note.startswith(NOT_SIMULATED)],
@@ -52,13 +54,23 @@ def _overview(run: Run, result: Result, view: View) -> Context:
 
 def _schedule(run: Run, result: Result, view: View) -> Context:
     return {
+        "partitions": by_group.partitions(result),
         "lease_facts": facts.leases(result),
         "hidden_links": max(0, len(result.dependencies) - MOST_LINKS),
     }
 
 
 def _waiting(run: Run, result: Result, view: View) -> Context:
-    return {"why": why.of_run(result), "fidelity": fidelity.carried(run)}
+    recorded, jobs = result.summary["recorded_waits"], result.summary["recorded_jobs"]
+    if view.only and jobs:
+        kept = filtered.counting(result, view.only).jobs
+        recorded, jobs = of_recorded(kept), len(compared(kept))
+    return {
+        "why": why.of_run(result, view.only),
+        "fidelity": fidelity.carried(run),
+        "recorded_waits": recorded,
+        "recorded_jobs": jobs,
+    }
 
 
 def _power(run: Run, result: Result, view: View) -> Context:
@@ -75,7 +87,12 @@ def _gpus(run: Run, result: Result, view: View) -> Context:
 
 
 def _jobs(run: Run, result: Result, view: View) -> Context:
-    return {"states": [(state, result.summary[state]) for state in State.categories]}
+    states = result.jobs["state"].filter(filtered.kept(result, view.only))
+    return {"states": states.value_counts().sort("state").rows()}
+
+
+def _groups(run: Run, result: Result, view: View) -> Context:
+    return {"by_group": by_group.table(result, view), "partitions": by_group.partitions(result)}
 
 
 def _draws(figure: str) -> Callable[[Result], bool]:
@@ -84,12 +101,13 @@ def _draws(figure: str) -> Callable[[Result], bool]:
 
 SECTIONS = (
     Section("overview", "Overview", _overview),
+    Section("groups", "Groups", _groups, _draws("group_usage")),
     Section("schedule", "Schedule", _schedule, _draws("gantt")),
     Section("waiting", "Waiting", _waiting, _draws("queue")),
-    Section("power", "Power", _power, _draws("power"), ("stack",)),
-    Section("gpus", "GPUs", _gpus, _draws("gpu_map"), ("metric", "host", "gpu")),
+    Section("power", "Power", _power, _draws("power"), ("stack",), filtered=False),
+    Section("gpus", "GPUs", _gpus, _draws("gpu_map"), ("metric", "host", "gpu"), filtered=False),
     Section("jobs", "Jobs", _jobs, options=("q", "state", "sort", "page", "event", "about", "event_page")),
-    Section("downloads", "Downloads", in_file=False),
+    Section("downloads", "Downloads", in_file=False, filtered=False),
 )
 
 

@@ -1,23 +1,25 @@
 """One page of the job table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import polars as pl
 from django.core.paginator import Paginator
 from pydantic import Field
 
-from scheduler.analysis import waiting
+from scheduler.analysis import groups, waiting
+from scheduler.figures import filtered
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import clock
-from scheduler.figures.view import Choices
+from scheduler.figures.view import View
 from scheduler.model import units
 from scheduler.model.causes import TITLES
 from scheduler.model.result import Result
 
 PAGE = 20
-SEARCHED = ("job_id", "name", "user", "queue", "kind")
+SEARCHED = ("job_id", "name", "user", "account", "queue", "kind")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ COLUMNS = (
 )
 
 
-class Query(Choices):
+class Query(View):
     q: str = ""
     state: Literal["", "done", "killed", "rejected", "skipped", "cancelled"] = ""
     sort: str = "submit_s"  # A column's name, after a minus for largest first.
@@ -56,13 +58,15 @@ class Query(Choices):
 
 
 def context(result: Result, query: Query) -> dict[str, Any]:
-    columns = _columns(result)
+    columns = _shown(result, query)
     names = [column.name for column in columns]
     sort = query.sort if query.sort.removeprefix("-") in names else Query().sort
     by, descending = sort.removeprefix("-"), sort.startswith("-")
     order = _order(result, by, descending)
     if query.q.strip() or query.state:
         order = order.filter(_matches(result, query.q.strip(), query.state).gather(order))
+    if query.only:
+        order = order.filter(filtered.kept(result, query.only).gather(order))
     page = Paginator(range(len(order)), PAGE).get_page(query.page)
     jobs = result.jobs[order[(page.number - 1) * PAGE : page.number * PAGE]]
     return {
@@ -81,9 +85,9 @@ def context(result: Result, query: Query) -> dict[str, Any]:
     }
 
 
-def whole(result: Result, most: int) -> tuple[list[Column], list[tuple[list[str], list[Any]]]]:
+def whole(result: Result, view: View, most: int) -> tuple[list[Column], list[tuple[list[str], list[Any]]]]:
     """For a file: each job's texts, and the numbers to sort by. The last column says why it waited most."""
-    columns = [*_columns(result), Column("cause", "Waited most for")]
+    columns = [*_shown(result, view), Column("cause", "Waited most for")]
     jobs = result.jobs.head(most).with_columns(
         waiting.main_causes(result).head(most).replace(TITLES).alias("cause")
     )
@@ -93,6 +97,16 @@ def whole(result: Result, most: int) -> tuple[list[Column], list[tuple[list[str]
         texts = ["" if value is None else column.show(value) for column, value in cells]
         rows.append((texts, [value if column.numeric else None for column, value in cells]))
     return columns, rows
+
+
+def _shown(result: Result, view: View) -> list[Column]:
+    """With times as the view has them, and the column that it groups by."""
+    times = partial(clock, calendar=view.calendar)
+    columns = [replace(each, show=times) if each.show is clock else each for each in _columns(result)]
+    if view.by in ("partition", "account", "qos", "gpu_model"):
+        at = [each.name for each in columns].index("state")
+        columns.insert(at, Column(view.by, groups.KEYS[view.by]))
+    return columns
 
 
 @per_result

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 
 from dashboard.accounts.gate import viewable_run
 from dashboard.charts import panel, table
+from dashboard.charts.reading import chosen
 from scheduler.figures.catalogue import figures
 from scheduler.figures.gantt import job_at
 from scheduler.figures.places import find_job
@@ -28,7 +29,7 @@ def figure(request: HttpRequest, key: str, name: str) -> HttpResponse:
     result = viewable_run(request, key).result()
     if not (build := figures(result).get(name)):
         raise Http404("This run has no such figure.")
-    return figure_response(build(result, View.model_validate(request.GET.dict())))
+    return figure_response(build(result, chosen(View, request.GET, result)))
 
 
 def figure_response(built: Figure) -> HttpResponse:
@@ -39,7 +40,7 @@ def figure_response(built: Figure) -> HttpResponse:
 @require_safe
 def job_table(request: HttpRequest, key: str) -> HttpResponse:
     result = viewable_run(request, key).result()
-    query = table.Query.model_validate(request.GET.dict())
+    query = chosen(table.Query, request.GET, result)
     return render(request, "charts/table.html", table.context(result, query))
 
 
@@ -49,12 +50,15 @@ def job_panel(request: HttpRequest, key: str) -> HttpResponse:
     row = find_job(result, request.GET.get("job", ""))
     if row is None:
         return HttpResponse(status=204)
-    return render(request, "charts/panel.html", panel.context(result, row))
+    return render(
+        request, "charts/panel.html", panel.context(result, row, chosen(View, request.GET, result).calendar)
+    )
 
 
 @require_safe
 def job_at_point(request: HttpRequest, key: str) -> JsonResponse:
     """On an image, or beside a thin bar, only the server knows which job is meant."""
-    result, point = viewable_run(request, key).result(), Point.model_validate(request.GET.dict())
+    result = viewable_run(request, key).result()
+    point = chosen(Point, request.GET, result)
     row = None if point.x is None or point.y is None else job_at(result, point, point.x, point.y)
     return JsonResponse({"job": "" if row is None else result.jobs["job_id"][row]})

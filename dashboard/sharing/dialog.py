@@ -11,6 +11,7 @@ from dashboard.accounts import gate
 from dashboard.accounts.models import Shareable
 from dashboard.runs.models import Run, State
 from dashboard.sharing.disclosure import Disclosure
+from scheduler.analysis import groups
 
 LIFETIMES = {1: "in a day", 7: "in a week", 30: "in 30 days", 365: "in a year"}
 _FILTERS = {"q": "page", "about": "event_page"}  # Typed text, and the page that depends on it.
@@ -56,7 +57,8 @@ def context(request: HttpRequest, subject: Shareable, choices: Choices) -> dict[
 
 def _view(current: str, disclosure: Disclosure) -> tuple[str, bool]:
     """The sender's zoom and choices, and whether a filter is left out because it is part of a name."""
-    options = {name: value for name, value in parse_qsl(urlsplit(current).query) if name not in _OWN}
+    pairs = parse_qsl(urlsplit(current).query)
+    options = {name: value for name, value in pairs if name not in (*_OWN, "only")}
     dropped, names = False, disclosure.pseudonyms
     for name, page in _FILTERS.items():
         if names and (text := options.get(name, "").strip()):
@@ -66,5 +68,12 @@ def _view(current: str, disclosure: Disclosure) -> tuple[str, bool]:
             elif not options[name]:
                 dropped = True
                 options.pop(page, None)
-    query = urlencode({name: value for name, value in options.items() if value})
+    only = []
+    for key, value in groups.parse(value for name, value in pairs if name == "only"):
+        known = names.names.get(key) if names and value else None
+        if known is None or value in known:
+            only.append(("only", f"{key}:{known[value] if known else value}"))
+        else:
+            dropped = True
+    query = urlencode([*((name, value) for name, value in options.items() if value), *only])
     return f"?{query}" * bool(query), dropped

@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 from django.contrib.staticfiles import finders
-from django.http import FileResponse, Http404, HttpRequest
+from django.http import FileResponse, Http404, HttpRequest, QueryDict
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from dashboard.accounts import gate
 from dashboard.accounts.models import Shareable
-from dashboard.charts import page, table
+from dashboard.charts import page, reading, table
 from dashboard.runs import setting_specs
 from dashboard.studies import views
 from scheduler.figures.catalogue import figures
@@ -38,6 +38,9 @@ SCRIPTS = ("plotly/plotly.min.js", "studies/save.js", "studies/offline.js", "stu
 CHOICES = (
     "rows",
     "colour",
+    "by",
+    "order",
+    "zone",
     "stack",
     "metric",
     "host",
@@ -50,9 +53,11 @@ MOST_JOBS = 50_000  # In the file's table.
 def of_run(request: HttpRequest, key: str) -> FileResponse:
     run = gate.viewable_run(request, key)
     result = run.result()
-    columns, rows = table.whole(result, MOST_JOBS)
+    query = _choices(request)
+    view = reading.chosen(View, query, result)
+    columns, rows = table.whole(result, view, MOST_JOBS)
     names = [column.name for column in columns]
-    context = page.whole(run, View()) | {
+    context = page.whole(run, query) | {
         "body": "charts/result.html",
         "run": run,
         "used": setting_specs.used(run),
@@ -66,7 +71,7 @@ def of_run(request: HttpRequest, key: str) -> FileResponse:
         ),
     }
     return _file(
-        request, run, context, {name: partial(build, result) for name, build in figures(result).items()}
+        view, run, context, {name: partial(build, result) for name, build in figures(result).items()}
     )
 
 
@@ -76,18 +81,24 @@ def of_study(request: HttpRequest, key: str) -> FileResponse:
     shown = views.reading(request, study)
     if shown.outcome.state == "running":
         raise Http404("This study has no result yet.")
-    return _file(request, study, {"body": shown.template, **shown.context()}, shown.charts())
+    view = View.model_validate(_choices(request).dict())
+    return _file(view, study, {"body": shown.template, **shown.context()}, shown.charts())
+
+
+def _choices(request: HttpRequest) -> QueryDict:
+    query = QueryDict(mutable=True)
+    query.update({name: value for name, value in request.GET.dict().items() if name in CHOICES})
+    return query
 
 
 def _file(
-    request: HttpRequest,
+    view: View,
     subject: Shareable,
     context: dict[str, Any],
     charts: Mapping[str, Callable[[View], Figure]],
 ) -> FileResponse:
-    chosen = {name: value for name, value in request.GET.dict().items() if name in CHOICES}
     drawn = {
-        name: [build(View.model_validate(chosen | {"dark": dark})) for dark in (False, True)]
+        name: [build(view.model_copy(update={"dark": dark})) for dark in (False, True)]
         for name, build in charts.items()
     }
     context |= {

@@ -16,13 +16,14 @@ from pydantic import Field
 
 from dashboard import pages
 from dashboard.accounts.gate import viewable_run
+from dashboard.charts import reading
 from dashboard.charts.downloads import inputs_of
 from dashboard.telemetry import exports
 from scheduler.analysis import database, events, export, gpu_idle
 from scheduler.figures import gpus, style
 from scheduler.figures.memo import per_result
 from scheduler.figures.places import node_names
-from scheduler.figures.view import Choices, Moment
+from scheduler.figures.view import Choices, Moment, View
 from scheduler.model.errors import InputError
 from scheduler.model.result import Result
 
@@ -55,11 +56,12 @@ def event_log(request: HttpRequest, key: str) -> HttpResponse:
         log = log.filter(event=chosen)
     page = Paginator(range(len(log)), PAGE).get_page(query.event_page)
     shown = log.slice((page.number - 1) * PAGE, PAGE)
+    calendar = reading.chosen(View, request.GET, result).calendar
     places = node_names(result, shown["segment"].drop_nulls(), 3)
     rows = [
         row
         | {
-            "time": style.clock(row["time_s"]),
+            "time": style.clock(row["time_s"], calendar),
             "job_id": None if row["job"] is None else result.jobs["job_id"][row["job"]],
             "nodes": places.get(row["segment"], "")
             if row["node"] is None

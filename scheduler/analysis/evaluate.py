@@ -30,6 +30,7 @@ def evaluate(scenario: Scenario, schedule: Schedule) -> Result:
         "recorded_waits": of_recorded(jobs),
         "fidelity": fidelity(jobs),
         "kinds": metrics.of_kinds(jobs),
+        "epoch_s": scenario.workload.epoch_s,
         "assumed": list(scenario.assumed),
         "left_out": sum(scenario.workload.left_out.values()),
         "left_out_by": dict(scenario.workload.left_out),

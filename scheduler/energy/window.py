@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scheduler.energy.ranges import Floats, Ints, locate
+from scheduler.model.calendar import Calendar
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,7 @@ class Window:
     start_s: float
     end_s: float
     pixels: int
+    calendar: Calendar | None = None  # For its labels, if they are dates.
 
     @property
     def edges(self) -> Floats:

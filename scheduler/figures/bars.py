@@ -48,7 +48,7 @@ def bars(result: Result, view: View, canvas: Canvas, blocks: pl.DataFrame, colou
     theme = style.theme(view)
     blocks = _joined(blocks)
     blocks = blocks.with_columns(
-        text=pl.Series(hover_texts(result, blocks), dtype=pl.String),
+        text=pl.Series(hover_texts(result, blocks, canvas.window.calendar), dtype=pl.String),
         id=result.jobs["job_id"].gather(blocks["job"]),
     )
     blocks = _clipped(canvas, blocks).with_columns(

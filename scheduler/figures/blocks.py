@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from scheduler.analysis.groups import Only
 from scheduler.energy.window import Window
+from scheduler.figures import filtered
 from scheduler.figures.memo import per_result
 from scheduler.figures.places import among
 from scheduler.figures.view import View
@@ -161,14 +163,15 @@ def _by_arrival(result: Result) -> pl.DataFrame:
     return result.jobs.with_row_index("job").select("job", "submit_s", last=last).sort("submit_s", "job")
 
 
-def job_rows(result: Result, window: Window) -> pl.Series:
+def job_rows(result: Result, window: Window, only: Only) -> pl.Series:
     """The jobs that are in the system during the window, in order of arrival."""
     present = (pl.col("submit_s") <= window.end_s) & (pl.col("last") >= window.start_s)
-    return _by_arrival(result).filter(present)["job"]
+    rows = _by_arrival(result).filter(present)["job"]
+    return rows.filter(filtered.kept(result, only).gather(rows)) if only else rows
 
 
 def visible(result: Result, view: View, room: int, jobs: Collection[int] | None = None) -> pl.DataFrame:
-    """The rectangles in view, of all jobs or some.
+    """The rectangles in view, of these jobs or else of all that the view's filter keeps.
 
     Unused requests lie under other jobs, so they come only if all fit in `room`.
     """
@@ -177,7 +180,11 @@ def visible(result: Result, view: View, room: int, jobs: Collection[int] | None 
     in_rows = (pl.col("y0") < end) & (pl.col("y1") > first)
 
     def of_jobs(table: pl.DataFrame) -> pl.DataFrame:
-        return table if jobs is None else among(table, "job", pl.Series(list(jobs)))
+        if jobs is not None:
+            return among(table, "job", pl.Series(list(jobs)))
+        if view.only:  # A node's own states have no job, and stay.
+            return table.filter(filtered.kept(result, view.only).gather(table["job"]).fill_null(True))
+        return table
 
     if view.rows == "job":
         blocks = of_jobs(_of_jobs(result)).filter(wanted)
@@ -190,7 +197,9 @@ def visible(result: Result, view: View, room: int, jobs: Collection[int] | None 
             unused = unused.join(_placed(result, holds).filter(in_rows), "segment")
         if len(blocks) + len(unused) <= room:
             blocks = pl.concat([unused, blocks])
-    return _in_job_rows(blocks, job_rows(result, window), len(result.jobs)) if view.rows == "job" else blocks
+    if view.rows == "node":
+        return blocks
+    return _in_job_rows(blocks, job_rows(result, window, view.only), len(result.jobs))
 
 
 def _in_job_rows(blocks: pl.DataFrame, jobs: pl.Series, count: int) -> pl.DataFrame:

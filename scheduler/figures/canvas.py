@@ -27,7 +27,7 @@ class Canvas:
         if view.rows == "node":
             first, end = view.nodes(result)
             return cls(window, first, end, None, min(max(56 * (end - first), 160), tallest, most))
-        jobs = job_rows(result, window)
+        jobs = job_rows(result, window, view.only)
         return cls(window, 0, max(1, len(jobs)), jobs, min(max(24 * len(jobs), 160), most))
 
     @property

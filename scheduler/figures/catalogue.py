@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from scheduler.figures import fairshare, gantt, gpus, power, shares, usage, waits, workflow
+from scheduler.figures import (
+    by_group,
+    fairshare,
+    filtered,
+    gantt,
+    gpus,
+    power,
+    shares,
+    usage,
+    waits,
+    workflow,
+)
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
@@ -16,6 +27,12 @@ def figures(result: Result) -> dict[str, Builder]:
     found: dict[str, Builder] = {}
     if len(result.jobs):
         found["gantt"] = gantt.gantt
+    if by_group.offered(result):
+        found |= {
+            "group_waits": by_group.group_waits,
+            "group_usage": by_group.group_usage,
+            "group_outcomes": by_group.group_outcomes,
+        }
     if not result.summary["makespan_s"]:
         return found
     found |= {"power": power.power, "utilisation": usage.utilisation, "queue": usage.queue}
@@ -29,9 +46,14 @@ def figures(result: Result) -> dict[str, Builder]:
         if (result.jobs["user"] != "").any():
             found["energy_by_user"] = shares.energy_by_user
     if result.summary["recorded_jobs"]:
-        found["recorded_waits"] = waits.recorded_waits
+        found["recorded_waits"] = _of_the_filtered(waits.recorded_waits)
     if len(result.schedule.shares):
         found |= {"account_tree": fairshare.account_tree, "fair_share": fairshare.fair_share}
     if len(result.dependencies):
         found["workflow"] = workflow.workflow
     return found
+
+
+def _of_the_filtered(build: Builder) -> Builder:
+    """For a figure of the waits that count."""
+    return lambda result, view: build(filtered.counting(result, view.only), view)

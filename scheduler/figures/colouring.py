@@ -6,6 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scheduler.analysis import groups
+from scheduler.analysis.groups import Only
+from scheduler.figures import filtered
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import BLUE, NEUTRAL, ORANGE, RED, SERIES, label
 from scheduler.model.result import Result
@@ -27,10 +30,12 @@ class Colouring:
     names: list[str]
     colours: list[str]
     of_job: NDArray[np.uint8]  # An index into both.
+    groups: tuple[str, ...] = ()  # The values that the first colours stand for.
 
 
 @per_result
-def colouring(result: Result, by: str) -> Colouring:
+def colouring(result: Result, by: str, only: Only = ()) -> Colouring:
+    """By `wait`, by `state`, or by a key of `groups.KEYS` among the jobs that the filter keeps."""
     jobs = result.jobs
     if by == "wait":
         limits, names, colours = zip(*_WAITS, strict=True)
@@ -42,26 +47,34 @@ def colouring(result: Result, by: str) -> Colouring:
         return Colouring(
             ["Done", "Done after preemption", "Killed"], [BLUE, ORANGE, RED], classes.astype(np.uint8)
         )
-    return _by_user(jobs)
+    return _by_group(jobs, by, filtered.kept(result, only) if only else None)
 
 
-def _by_user(jobs: pl.DataFrame) -> Colouring:
-    """The users who held most core-seconds get a colour each, and the rest share one. No users: by kind."""
-    user = jobs["user"].fill_null("")
-    held = jobs.group_by(user, maintain_order=True).agg(held=(pl.col("cores") * pl.col("run_s")).sum())
-    users = held.filter(pl.col("user") != "").sort("held", descending=True, maintain_order=True)["user"]
-    most = set(users.head(len(SERIES)))
+def _by_group(jobs: pl.DataFrame, by: str, kept: pl.Series | None) -> Colouring:
+    """The groups that held most core-seconds get a colour each, and the rest share one. No users: by kind."""
+    group = jobs[by].fill_null(0 if by == "size" else "")
+    held = jobs.select(group=group, held=pl.col("cores") * pl.col("run_s"))
+    held = (held if kept is None else held.filter(kept)).group_by("group", maintain_order=True).sum()
+    named = held.filter(pl.col("group").cast(pl.String) != "")
+    most = set(named.sort("held", descending=True, maintain_order=True)["group"].head(len(SERIES)))
     # As they first appear, so that pseudonyms get the colours of their names.
-    top = [name for name in held["user"] if name in most]
-    if not top:
+    top = sorted(most) if by == "size" else [name for name in held["group"] if name in most]
+    if not top and by == "user":
         kinds = jobs["kind"].cast(pl.Enum(_KINDS)).to_physical().cast(pl.UInt8)
         names = [kind.capitalize() for kind in _KINDS] if kinds.max() else ["Job"]
         return Colouring(names, list(SERIES[: len(names)]), kinds.to_numpy())
-    classes = user.replace_strict(top, range(len(top)), default=len(top), return_dtype=pl.UInt8)
-    rest = "Other users" if len(users) > len(top) else "No user"
-    return Colouring([*map(user_name, top), rest], [*SERIES[: len(top)], NEUTRAL], classes.to_numpy())
+    classes = group.replace_strict(top, range(len(top)), default=len(top), return_dtype=pl.UInt8)
+    noun = groups.KEYS[by] if by in ("qos", "gpu_model") else by
+    others = f"Other {noun}" + "s" * (by != "qos")
+    names = [group_name(by, str(each)) for each in top] + [others if len(named) > len(top) else f"No {noun}"]
+    return Colouring(names, [*SERIES[: len(top)], NEUTRAL], classes.to_numpy(), tuple(map(str, top)))
+
+
+def group_name(by: str, value: str, longest: int = 24) -> str:
+    """Logs number their users and queues, and a bare number in a legend explains nothing."""
+    bare = value.isdigit() and by != "size"
+    return label(f"{groups.KEYS[by]} {value}" if bare else groups.label(by, value), longest)
 
 
 def user_name(user: str) -> str:
-    """Logs number their users, and a bare number in a legend explains nothing."""
-    return label(f"User {user}" if user.isdigit() else user, 24)
+    return user and group_name("user", user)

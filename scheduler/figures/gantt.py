@@ -37,7 +37,7 @@ def gantt(result: Result, view: View, most_bars: int = MOST_BARS, tallest: int =
     canvas, traces, legend, as_bars = _schedule(result, unselected, most_bars, tallest)
     if (selected := find_job(result, view.job)) is not None:
         rivals = {row for part in explained(result, selected) for row in part.in_the_way}
-        colours = colouring(result, view.colour)
+        colours = colouring(result, view.coloured_by, view.only)
         blocks = _shaded(visible(result, view, most_bars * as_bars, rivals | {selected}), colours)
         own, lit = (blocks.filter(pl.col("job").is_in(rows)).head(MOST_BARS) for rows in ([selected], rivals))
         if len(blocks):
@@ -58,7 +58,7 @@ def explained(result: Result, job: int) -> list[waiting.Interval]:
 @per_result
 def _schedule(result: Result, view: View, most_bars: int, tallest: int) -> _Schedule:
     """All but the selection, which a click changes alone."""
-    canvas, colours = Canvas.of(result, view, tallest), colouring(result, view.colour)
+    canvas, colours = Canvas.of(result, view, tallest), colouring(result, view.coloured_by, view.only)
     blocks = _shaded(visible(result, view, most_bars), colours)
     if as_bars := len(blocks) <= most_bars:
         traces = bars(result, view, canvas, blocks, colours)

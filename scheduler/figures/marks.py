@@ -10,6 +10,7 @@ from scheduler.figures.colouring import user_name
 from scheduler.figures.places import gpu_names, node_names
 from scheduler.figures.style import CLEAR, NEUTRAL, RED, Theme, clock, label
 from scheduler.model import units
+from scheduler.model.calendar import Calendar
 from scheduler.model.result import Result
 
 NAMES = {
@@ -89,7 +90,7 @@ def look(mark: Mark, theme: Theme, job_colour: str = NEUTRAL) -> Look:
     }[mark]
 
 
-def hover_texts(result: Result, blocks: pl.DataFrame) -> list[str]:
+def hover_texts(result: Result, blocks: pl.DataFrame, calendar: Calendar | None) -> list[str]:
     of_jobs = blocks.drop_nulls("job")
     segments = of_jobs["segment"].drop_nulls().unique()
     nodes, gpus = node_names(result, segments, 3), gpu_names(result, segments, 3)
@@ -98,9 +99,9 @@ def hover_texts(result: Result, blocks: pl.DataFrame) -> list[str]:
     texts = []
     for job, segment, mark, start, end in blocks.select("job", "segment", "mark", "x0", "x1").iter_rows():
         if job is None:
-            texts.append((_about_trigger if mark == Mark.TRIGGER else _about_node)(result, segment))
+            texts.append((_about_trigger if mark == Mark.TRIGGER else _about_node)(result, segment, calendar))
             continue
-        lines = [jobs[job], f"{NAMES[mark]}: {_period(start, end)}"]
+        lines = [jobs[job], f"{NAMES[mark]}: {_period(start, end, calendar)}"]
         if segment in nodes:
             lines.append(f"Nodes: {label(nodes[segment], 90)}")
         if segment in gpus:
@@ -109,8 +110,8 @@ def hover_texts(result: Result, blocks: pl.DataFrame) -> list[str]:
     return texts
 
 
-def _period(start: float, end: float) -> str:
-    since = clock(start)
+def _period(start: float, end: float, calendar: Calendar | None) -> str:
+    since = clock(start, calendar)
     if end == float("inf"):
         return f"from {since} on"
     return f"{units.duration(end - start)} from {since}" if end > start else f"at {since}"
@@ -126,12 +127,13 @@ def _about_job(job: dict[str, Any]) -> str:
     return f"<b>Job {label(job['job_id'])}</b> {title}<br>{' · '.join(facts)} · {job['state']}"
 
 
-def _about_trigger(result: Result, row: int) -> str:
+def _about_trigger(result: Result, row: int, calendar: Calendar | None) -> str:
     time, node, text = result.schedule.records.row(row)
-    return f"<b>{label(result.inventory.names[node])}</b><br>Trigger at {clock(time)}: {label(text, 90)}"
+    name = label(result.inventory.names[node])
+    return f"<b>{name}</b><br>Trigger at {clock(time, calendar)}: {label(text, 90)}"
 
 
-def _about_node(result: Result, row: int) -> str:
+def _about_node(result: Result, row: int, calendar: Calendar | None) -> str:
     node, start, end, state, target = result.schedule.node_states.row(row)
     what = label(state) + (f" → {label(target)}" if target else "")
-    return f"<b>{label(result.inventory.names[node])}</b><br>{what}: {_period(start, end)}"
+    return f"<b>{label(result.inventory.names[node])}</b><br>{what}: {_period(start, end, calendar)}"

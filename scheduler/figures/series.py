@@ -44,7 +44,7 @@ def middles(window: Window) -> Floats:
 def moments(window: Window) -> list[str]:
     """Each pixel's time, in words."""
     resolution = (window.end_s - window.start_s) / window.pixels
-    return [style.moment(middle, resolution) for middle in middles(window).tolist()]
+    return [style.moment(middle, resolution, window.calendar) for middle in middles(window).tolist()]
 
 
 def line(name: str, edges: Floats, values: Floats, colour: str, width: float = 1.5, **look: str) -> Trace:

@@ -13,6 +13,7 @@ from PIL import ImageColor
 from scheduler.energy.window import Window
 from scheduler.figures.names import shortened
 from scheduler.figures.view import View
+from scheduler.model.calendar import STEPS, Calendar
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -63,8 +64,10 @@ def ink_on(colour: str) -> str:
     return "#ffffff" if ImageColor.getcolor(colour, "L") in range(130) else "#0b1016"
 
 
-def moment(seconds: float, resolution: float = 0.001) -> str:
-    """A time on the workload's clock, as exact as `resolution` seconds: `2 d 3 h 15 min`."""
+def moment(seconds: float, resolution: float = 0.001, calendar: Calendar | None = None) -> str:
+    """A time on the workload's clock, as exact as `resolution` seconds: `2 d 3 h 15 min`, or its date."""
+    if calendar and calendar.covers(seconds):
+        return calendar.moment(seconds, resolution)
     unit_ms = _UNITS_MS[bisect_right(_UNITS_MS, resolution * 1000, 1) - 1]
     rest = round(seconds * 1000 / unit_ms) * unit_ms
     text = ""
@@ -77,12 +80,12 @@ def moment(seconds: float, resolution: float = 0.001) -> str:
 
 def period(window: Window) -> str:
     ends = (window.start_s, window.end_s)
-    return " to ".join(moment(time, (window.end_s - window.start_s) / 50) for time in ends)
+    return " to ".join(moment(time, (window.end_s - window.start_s) / 50, window.calendar) for time in ends)
 
 
-def clock(seconds: float) -> str:
+def clock(seconds: float, calendar: Calendar | None = None) -> str:
     """A job's own time: to the second, once past the first minute."""
-    return moment(seconds, 1 if seconds >= 60 else 0.01)
+    return moment(seconds, 1 if seconds >= 60 else 0.01, calendar)
 
 
 def round_step(least: float) -> float:
@@ -106,6 +109,14 @@ def time_ticks(window: Window) -> list[float]:
         if all(6.5 * len(moment(tick)) + 18 <= room for tick in ticks):
             return ticks
     return []
+
+
+def _labelled_ticks(window: Window) -> list[tuple[float, str]]:
+    if not window.calendar:
+        return [(tick, moment(tick)) for tick in time_ticks(window)]
+    least = 76 * (window.end_s - window.start_s) / window.pixels
+    step = next((step for step in STEPS if step >= least), STEPS[-1])
+    return window.calendar.ticks(window.start_s, window.end_s, step)
 
 
 def axis(view: View, **settings: Any) -> dict[str, Any]:
@@ -143,16 +154,17 @@ def time_layout(view: View, window: Window, height: int, **settings: Any) -> dic
     """A layout over the shared time axis."""
     left, right = view.margins
     pixels = view.width - left - right
-    ticks = time_ticks(replace(window, pixels=pixels))
+    ticks = _labelled_ticks(replace(window, pixels=pixels))
     if ticks:  # Half of the last label may lie past the figure's edge.
-        room = right + (window.end_s - ticks[-1]) / (window.end_s - window.start_s) * pixels
-        ticks = ticks if 3.5 * len(moment(ticks[-1])) <= room else ticks[:-1]
+        last, text = ticks[-1]
+        room = right + (window.end_s - last) / (window.end_s - window.start_s) * pixels
+        ticks = ticks if 3.5 * max(map(len, text.split("<br>"))) <= room else ticks[:-1]
     xaxis = axis(
         view,
         range=[window.start_s, window.end_s],
         fixedrange=False,
-        tickvals=ticks,
-        ticktext=[moment(tick) for tick in ticks],
+        tickvals=[tick for tick, _ in ticks],
+        ticktext=[text for _, text in ticks],
         tickangle=0,
         ticklabeloverflow="allow",  # They fit, and Plotly would lay the page out again to measure each.
         ticks="outside",
@@ -165,8 +177,11 @@ def time_layout(view: View, window: Window, height: int, **settings: Any) -> dic
         spikedash="dot",
         spikecolor=theme(view).muted,
     )
-    margin = {"l": left, "r": right, "t": 28, "b": 28}
-    made = layout(view, height, **{"xaxis": xaxis, "margin": margin, "hovermode": "closest", **settings})
+    second_line = 14 * bool(window.calendar)
+    margin = {"l": left, "r": right, "t": 28, "b": 28 + second_line}
+    made = layout(
+        view, height + second_line, **{"xaxis": xaxis, "margin": margin, "hovermode": "closest", **settings}
+    )
     if view.narrow:
         # Starting over the labels leaves room for two columns.
         made["legend"] |= {"x": (12 - left) / pixels, "xanchor": "left"}

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+import polars as pl
+
 from scheduler.energy.window import Window
-from scheduler.figures import series, style
+from scheduler.figures import filtered, series, style
 from scheduler.figures.style import Figure, Trace
 from scheduler.figures.view import View
 from scheduler.model.result import Result
@@ -20,7 +22,7 @@ def utilisation(result: Result, view: View) -> Figure:
     if holds_gpus(result):
         columns.append(("GPUs held", "gpus", 100 / result.inventory.gpus, style.GREEN))
     window = view.window(result, 2)
-    traces = _traces(result, window, columns, "{:.0f}%".format)
+    traces = _traces(filtered.usage(result, view.only), window, columns, "{:.0f}%".format)
     return series.chart(view, window, 120, traces, range=[0, 104], dtick=25, ticksuffix="%")
 
 
@@ -30,19 +32,19 @@ def queue(result: Result, view: View) -> Figure:
         ("Jobs running", "running", 1.0, style.NEUTRAL),
     ]
     window = view.window(result, 2)
-    traces = _traces(result, window, columns, series.jobs)
+    traces = _traces(filtered.usage(result, view.only), window, columns, series.jobs)
     return series.chart(view, window, 120, traces, **series.jobs_axis(max(max(t["y"]) for t in traces)))
 
 
 def _traces(
-    result: Result, window: Window, columns: list[Column], show: Callable[[float], str]
+    usage: pl.DataFrame, window: Window, columns: list[Column], show: Callable[[float], str]
 ) -> list[Trace]:
     """The first column is filled and, where a pixel holds many steps, shown with its peaks."""
     traces: list[Trace] = []
     readings: list[series.Reading] = []
-    times = result.usage["time_s"].to_numpy()
+    times = usage["time_s"].to_numpy()
     for title, name, scale, colour in columns:
-        edges, values, peak = series.reduced(times, result.usage[name].to_numpy(), window)
+        edges, values, peak = series.reduced(times, usage[name].to_numpy(), window)
         values, peak = values * scale, None if peak is None else peak * scale
         main, mean = not traces, title if peak is None else f"{title}, mean"
         trace = (series.filled if main else series.line)(mean, edges, values, colour)

@@ -8,8 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFun
 from pydantic import field_validator as validator
 from pydantic_core import PydanticUseDefault
 
+from scheduler.analysis.groups import Only
 from scheduler.energy.window import Window
 from scheduler.figures.memo import per_result
+from scheduler.model.calendar import Calendar, zones
 from scheduler.model.limits import MAX_NODES, MAX_SECONDS
 from scheduler.model.result import Result
 
@@ -38,7 +40,12 @@ class View(Choices):
     first_node: Annotated[int, Field(ge=0, lt=MAX_NODES)] = 0
     end_node: Annotated[int, Field(gt=0, le=MAX_NODES)] = MAX_NODES
     rows: Literal["node", "job"] = "node"
-    colour: Literal["user", "state", "wait"] = "user"
+    colour: Literal["group", "user", "state", "wait"] = "group"
+    by: Literal["", "partition", "account", "user", "qos", "size", "gpu_model"] = ""
+    only: Only = ()
+    order: str = ""  # The column that the table of groups is sorted by.
+    epoch_s: Moment | None = None  # Given this, times are shown as dates.
+    zone: str = "UTC"
     stack: Literal["component", "rack", "node"] = "component"
     metric: str = "util"  # Of the GPU map.
     # In place of the whole fleet: one of the nodes that have GPUs, and one GPU number within a node.
@@ -54,6 +61,16 @@ class View(Choices):
         return self.width < 560
 
     @property
+    def calendar(self) -> Calendar | None:
+        if self.epoch_s is None:
+            return None
+        return Calendar(self.epoch_s, self.zone if self.zone == "UTC" or self.zone in zones() else "UTC")
+
+    @property
+    def coloured_by(self) -> str:
+        return (self.by or "user") if self.colour == "group" else self.colour
+
+    @property
     def margins(self) -> tuple[int, int]:
         """Left and right, the same in every figure over time, so that their axes line up."""
         return (78, 8) if self.narrow else (104, 20)
@@ -67,7 +84,9 @@ class View(Choices):
         end = last if self.end is None else min(last, self.end)
         if start >= end:
             start, end = first, last
-        return Window(start, max(end, start + SHORTEST_S), (self.width - sum(self.margins)) // pixels_each)
+        pixels = (self.width - sum(self.margins)) // pixels_each
+        calendar = self.calendar if self.calendar and self.calendar.covers(first, last) else None
+        return Window(start, max(end, start + SHORTEST_S), pixels, calendar)
 
     def nodes(self, result: Result) -> tuple[int, int]:
         end = min(self.end_node, result.inventory.nodes)

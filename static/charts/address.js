@@ -18,8 +18,11 @@ export function change(options, { step = false } = {}) {
   notify();
 }
 
+/** The options that every part of a result is asked for with. */
+export const EVERYWHERE = ["by", "only", "zone"];
+
 /** A relative address with the named options, and any others. */
 export function link(path, names, others = {}) {
-  const chosen = names.filter(read).map((name) => [name, read(name)]);
+  const chosen = [...new URLSearchParams(location.search)].filter(([name, value]) => value && names.includes(name));
   return `${path}?${new URLSearchParams([...chosen, ...Object.entries(others)])}`;
 }

@@ -1,6 +1,6 @@
 // Draws the figures that the server builds, and turns drags and clicks into changes of the address.
 
-import { change, link, onChange } from "./address.js";
+import { EVERYWHERE, change, link, onChange } from "./address.js";
 import { jobAt, select } from "./jobs.js";
 import { Loader } from "./loader.js";
 import { zoomOut, zoomTo } from "./zoom.js";
@@ -23,7 +23,7 @@ class Chart {
   }
 
   url(path = `figures/${this.name}`, others = {}) {
-    const uses = this.element.dataset.uses.split(" ");
+    const uses = [...this.element.dataset.uses.split(" "), ...EVERYWHERE];
     const short = this.element.classList.contains("short") && { short: true };
     return link(path, uses, { width: this.width, dark: dark.matches, ...short, ...others });
   }
@@ -65,6 +65,7 @@ class Chart {
     const job = await found;
     if (pressedAt !== this.pressedAt || pressedAt === this.doubledAt) return;
     if (!point) select(job);
+    else if (this.name.startsWith("group_")) openGroup(point.customdata);
     else if (this.name === "gpu_map") change(this.element.layout.meta.gpus[Math.floor(point.y)]);
     else if (point.data.type !== "heatmap" && point.customdata) select(point.customdata);
   }
@@ -73,6 +74,16 @@ class Chart {
     this.doubledAt = this.pressedAt;
     if (!this.element.classList.contains("whole-run")) zoomOut();
   }
+}
+
+/** Its jobs. The table may have left the group out, so the link of any other is turned to it. */
+function openGroup(value) {
+  const url = new URL(document.querySelector("a[data-group]").href);
+  const key = url.searchParams.get("by");
+  const others = url.searchParams.getAll("only").filter((pair) => !pair.startsWith(`${key}:`));
+  url.searchParams.delete("only");
+  for (const pair of [...others, `${key}:${value}`]) url.searchParams.append("only", pair);
+  location.assign(url);
 }
 
 const charts = [...document.querySelectorAll("[data-figure]")].map((element) => new Chart(element));

@@ -1,6 +1,6 @@
 // The job table, and the panel of the selected job.
 
-import { change, link, onChange, read } from "./address.js";
+import { EVERYWHERE, change, link, onChange, read } from "./address.js";
 import { Loader } from "./loader.js";
 
 const tableBox = document.getElementById("job-table");
@@ -45,12 +45,12 @@ function markSelected() {
 
 onChange(() => {
   if (!panelBox) return; // The charts of a measured log have no jobs.
-  table?.load(link("table", ["q", "state", "sort", "page"]));
+  table?.load(link("table", ["q", "state", "sort", "page", ...EVERYWHERE]));
   markSelected();
   if (read("job")) {
     // Its room is taken first, so that the charts are drawn once.
-    if (!panel.has(link("job", ["job"]))) showPanel(true);
-    return panel.load(link("job", ["job"]));
+    if (!panel.has(link("job", ["job", "zone"]))) showPanel(true);
+    return panel.load(link("job", ["job", "zone"]));
   }
   panel.forget();
   showPanel(false);

@@ -25,15 +25,20 @@ onChange(() => {
     // The default comes first, so it stays checked if the address names no known option.
     if (control.type === "radio") control.checked = control.defaultChecked || control.value === value;
     else if (control.type !== "search" || control !== document.activeElement) control.value = value;
+    if (control.selectedIndex < 0) control.selectedIndex = 0;
   }
 });
 
-// Another section opens with the same zoom, choices and job.
+// A link to another section or grouping sets a few options, and carries the rest as they are now.
+const GROUPING = "by only page";
 onChange(() => {
-  for (const tab of document.querySelectorAll("a[data-section]")) {
-    const options = new URLSearchParams(location.search);
-    options.set("section", tab.dataset.section);
-    tab.search = options;
+  for (const link of document.querySelectorAll("a[data-sets], .grouping a")) {
+    const sets = (link.dataset.sets ?? GROUPING).split(" ");
+    const own = [...new URLSearchParams(link.search)].filter(([name]) => sets.includes(name) && name !== "page");
+    // Who picks a key wants to see it in the schedule's colours.
+    if (link.dataset.by) sets.push("colour");
+    const rest = [...new URLSearchParams(location.search)].filter(([name]) => !sets.includes(name));
+    link.search = new URLSearchParams([...rest, ...own]);
   }
 });
 

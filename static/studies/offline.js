@@ -19,12 +19,18 @@ function inWords(seconds) {
   return parts.join(" ") || "0";
 }
 
+const { epoch, zone } = document.getElementById("over-time")?.dataset ?? {};
+const dated = (seconds, style, language = "en-GB") => new Date((Number(epoch) + Math.floor(seconds)) * 1000).toLocaleString(language, { timeZone: zone, ...style });
+
 function timeAxis([start, end], pixels) {
   const least = ((end - start) * 110) / Math.max(220, pixels);
   const step = STEPS.find((seconds) => seconds >= least) ?? 86400 * Math.ceil(least / 86400);
-  const first = Math.ceil(start / step);
-  const tickvals = Array.from({ length: Math.floor(end / step) - first + 1 }, (_, index) => (first + index) * step);
-  return { range: [start, end], tickvals, ticktext: tickvals.map(inWords) };
+  // Dates fall on round times of the wall clock.
+  const shift = epoch ? Date.parse(`${dated(start, { dateStyle: "short", timeStyle: "medium" }, "sv").replace(" ", "T")}Z`) / 1000 - Math.floor(start) : 0;
+  const first = Math.ceil((start + shift) / step);
+  const tickvals = Array.from({ length: Math.floor((end + shift) / step) - first + 1 }, (_, index) => (first + index) * step - shift);
+  const asDate = (time) => `${dated(time, { timeStyle: step < 60 ? "medium" : "short" })}<br>${dated(time, { dateStyle: "medium" })}`;
+  return { range: [start, end], tickvals, ticktext: tickvals.map(epoch ? asDate : inWords) };
 }
 
 function zoom(range) {

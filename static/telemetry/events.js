@@ -14,7 +14,7 @@ const rows = new Loader(box, (html) => {
 });
 
 function refresh() {
-  if (log.open) rows.load(link("events", [...OPTIONS, "start", "end"]));
+  if (log.open) rows.load(link("events", [...OPTIONS, "start", "end", "zone"]));
 }
 
 log.open = OPTIONS.some(read);

@@ -16,9 +16,13 @@ def text(response):
 @pytest.mark.parametrize(
     ("slug", "shown", "absent"),
     [
-        ("leases", ["Leases and preemption", ">assumed<"], ["gpu_map", "Workflow<", "Outlet temperature"]),
-        ("phases", ["Workflow<", "Outlet temperature", "PUE"], ["Leases and preemption", ">assumed<"]),
-        ("gpus", ["gpu_map", ">estimate<"], ["Workflow<", "Leases and preemption"]),
+        (
+            "leases",
+            ["Leases and preemption", ">assumed<"],
+            ["gpu_map", "workflow-title", "Outlet temperature"],
+        ),
+        ("phases", ["workflow-title", "Outlet temperature", "PUE"], ["Leases and preemption", ">assumed<"]),
+        ("gpus", ["gpu_map", ">estimate<"], ["workflow-title", "Leases and preemption"]),
     ],
 )
 def test_the_page_has_the_sections_that_the_run_can_fill(web, example_run, slug, shown, absent):
@@ -63,6 +67,7 @@ def test_every_part_follows_the_share_link_and_is_hidden_from_outsiders(client, 
 def test_unreadable_options_give_the_default_view(web, example_run):
     url = example_run("gpus").get_absolute_url()
     names = "start end first_node end_node rows colour stack metric gpu job width dark sort page state x y"
+    names += " only zone epoch_s short"
     for part in ("figures/gantt", "figures/power", "figures/gpu_power", "table", "job", "job-at"):
         default = web.get(url + part)
         for value in ("", "nan", "-1e99", "-" + "9" * 30, "\0<b>"):

@@ -67,6 +67,12 @@ def test_a_filter_becomes_its_pseudonym_or_is_left_out(web, client, run):
     assert "Your filter is left out" in words(make(web, run, "?q=mil"))
 
 
+def test_the_groups_of_a_filter_become_their_pseudonyms_or_are_left_out(web, client, run):
+    address, query = link(web, run, "?only=user:ÅSA&only=user:Émile&only=account:secret").split("?")
+    assert re.fullmatch(r"only=user%3Auser2-\w{4}&only=user%3Auser1-\w{4}", query)
+    assert len(html(client.get(f"{address}table?{query}")).select("tbody tr")) == 2
+
+
 def test_the_job_filter_ignores_letter_case_beyond_ascii(web, run):
     for typed in ("éMILE", "åsa"):
         assert len(html(web.get(f"/runs/{run.pk}/table", {"q": typed})).select("tbody tr")) == 1

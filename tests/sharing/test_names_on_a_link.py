@@ -12,6 +12,7 @@ from dashboard.charts.sections import SECTIONS
 from dashboard.library.models import Item
 from dashboard.runs.models import Run
 from scheduler import inputs, simulate
+from scheduler.analysis import groups
 from scheduler.figures.catalogue import figures
 from scheduler.model.settings import Settings
 from tests.accounts.test_gate import RUN_PARTS
@@ -95,6 +96,8 @@ def parts_of(run):
     parts = [part.lstrip(".") for part in RUN_PARTS.split() if "<" not in part]
     parts += [f"figures/{name}{view}" for name in figures(run.result()) for view in ("", "?rows=job&job=1")]
     parts += [f"?section={section.name}" for section in SECTIONS]
+    for key in groups.KEYS:
+        parts += [f"{part}by={key}" for part in ("?section=groups&", "table?", "figures/gantt?")]
     parts += [f"job?job={number}" for number in range(12)]
     return [*parts, "gpu-metrics.csv?interval=1m", *(f"events?event_page={page}" for page in range(1, 4))]
 
