@@ -11,27 +11,34 @@ from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.library import store
 from dashboard.library.parcels import storable
+from dashboard.play.views import with_policy
 from dashboard.runs import drafts, forms, lifecycle, variants
 from dashboard.runs.models import Run
 from scheduler import formats
-from scheduler.examples import EXAMPLES
+from scheduler.examples import EXAMPLES, LESSONS
 from scheduler.model.errors import InputError
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     runs = gate.runs(request).filter(listed=True).select_related("workload__item", "site__item")[:5]
-    return render(request, "home.html", {"examples": EXAMPLES.values(), "runs": runs})
+    return render(
+        request, "home.html", {"examples": EXAMPLES.values(), "lessons": LESSONS.values(), "runs": runs}
+    )
 
 
 @require_POST
 def example(request: HttpRequest, slug: str) -> HttpResponse:
     """Its files join the library, once, so that they can be edited and run again."""
-    if slug not in EXAMPLES:
+    if not (chosen := EXAMPLES.get(slug) or LESSONS.get(slug)):
         raise Http404
-    chosen, maker = EXAMPLES[slug], gate.maker(request)
+    maker = gate.maker(request)
     run = Run(
-        **maker._asdict(), name=chosen.title, policy=chosen.policy or "", overrides=dict(chosen.settings)
+        **maker._asdict(),
+        name=chosen.title,
+        notes=chosen.notes,
+        policy=chosen.policy or "",
+        overrides=dict(chosen.settings),
     )
     try:
         for imported in formats.read(chosen.sources()):
@@ -41,7 +48,13 @@ def example(request: HttpRequest, slug: str) -> HttpResponse:
         messages.error(request, f"The example was not started: {error}.")
         return redirect("home")
     lifecycle.submit(run)
-    return redirect(run)
+    if not chosen.beside:
+        return redirect(run)
+    try:
+        return redirect(with_policy(run, chosen.beside))
+    except InputError as error:
+        messages.error(request, f"The run to play beside it was not started: {error}.")
+        return redirect(run)
 
 
 @require_POST

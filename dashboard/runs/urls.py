@@ -3,11 +3,14 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from dashboard.accounts import gate
+from dashboard.play import views as play
 from dashboard.runs import start, views
 from dashboard.sharing import views as sharing
 
 parts: list[URLPattern | URLResolver] = [
     path("progress", views.progress, name="progress"),
+    path("play", play.page, name="play"),
+    path("play-instant", play.instant),
     path("", include("dashboard.charts.urls")),
 ]
 owned: list[URLPattern | URLResolver] = [
@@ -16,6 +19,7 @@ owned: list[URLPattern | URLResolver] = [
     path("<key>/cancel", views.cancel, name="cancel"),
     path("<key>/repair", views.repair, name="repair"),
     path("<key>/what-if", start.what_if, name="what-if"),
+    path("<key>/play-beside", play.beside),
     *sharing.routes(gate.editable_run),
     path("<key>/", views.page, name="page"),
     path("<key>/", include(parts)),

@@ -13,6 +13,7 @@ from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.charts import page as charts
 from dashboard.operations import health
+from dashboard.play import views as play
 from dashboard.records import Damaged
 from dashboard.runs import lifecycle, setting_specs, variants
 from dashboard.runs.models import Run, State
@@ -43,6 +44,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     }
     try:
         context |= charts.context(run, request.GET) if run.state == State.DONE else {}
+        context["playable"] = not play.refusal(run)
     except Damaged as damage:
         context |= {"damage": damage, "finished": False}
     return render(request, "runs/page.html", context)

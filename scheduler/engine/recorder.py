@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scheduler.engine.clock import NEVER, Time, seconds
+from scheduler.engine.masks import ranges
 from scheduler.engine.occupancy import Holding, Unit
 from scheduler.engine.request import Request
 from scheduler.engine.resources import MILLI
@@ -23,6 +24,7 @@ OUTCOME: Final = {name: code for code, name in enumerate(tables.Outcome.categori
 CAUSE: Final = {name: code for code, name in enumerate(TITLES)}
 NULL: Final = -1
 _CHUNK: Final = 1 << 16
+Plan = tuple[Time, Time, int]  # A start, the latest end of the run, and the nodes, if they are certain.
 
 
 class Rows:
@@ -64,6 +66,12 @@ class Recorder:
         self._units: list[tuple[int, *Unit]] = []
         self.priorities = Rows(len(tables.PRIORITIES), "d")
         self.shares: list[tuple[float, str, str, float, float]] = []
+        self.watching = jobs <= tables.MOST_WATCHED_JOBS  # Whether places and plans are wanted.
+        self._watched_until: list[float | None] = [None] if self.watching else []
+        self._places, self._plans = Rows(len(tables.PLACES), "d"), Rows(len(tables.PLANS))
+        self._watched_rows = 0
+        self.sorted = 0  # How many jobs have been sorted only to record their order.
+        self._node_sets: dict[int, int] = {}
 
     def ready(self, job: Request, now: Time) -> None:
         self._ready.add([job.index, now])
@@ -131,6 +139,28 @@ class Recorder:
         self._bucket_waits.add([bucket, now, CAUSE[cause], NULL if by is None else by.index])
         return bucket
 
+    def place(self, job: Request, now: Time, tier: float, place: float, rank: int) -> None:
+        """From now on the job sorts into the queue by these."""
+        self._watched_rows += 1
+        self._places.add([seconds(now), job.index, tier, place, rank, self._node_set(job.shape.nodes.mask)])
+
+    def plan(self, job: Request, now: Time, plan: Plan | None) -> None:
+        self._watched_rows += 1
+        if plan is None:
+            self._plans.add([now, job.index, NULL, NULL, NULL])
+        else:
+            start, end, nodes = plan
+            end = NULL if end >= NEVER else end
+            self._plans.add([now, job.index, start, end, self._node_set(nodes) if nodes else NULL])
+
+    def _node_set(self, nodes: int) -> int:
+        return self._node_sets.setdefault(nodes, len(self._node_sets))
+
+    def watched(self, now: Time) -> None:
+        """All the places and plans of this instant are in. It is the last if they have become too many."""
+        if self._watched_rows > tables.MOST_WATCHED_ROWS or self.sorted > tables.MOST_SORTED:
+            self.watching, self._watched_until = False, [seconds(now)]
+
     def schedule(self, inventory: Inventory) -> Schedule:
         """Empties the rows as it goes, so that no table is held twice."""
         opened, closed = self._opened.drain(), self._closed.drain()
@@ -139,7 +169,15 @@ class Recorder:
         holds = pl.concat(
             [self._holds(inventory, opened[:, 3]), _table(self._destinations.drain(), tables.HOLDS)]
         )
+        sets = Rows(len(tables.NODE_SETS))
+        for nodes, number in self._node_sets.items():
+            for first, end in ranges(nodes):
+                sets.add([number, first, end])
         return Schedule(
+            watched=pl.DataFrame([self._watched_until], tables.WATCHED, orient="col"),
+            places=_table(self._places.drain(), tables.PLACES),
+            plans=_table(self._plans.drain(), tables.PLANS),
+            node_sets=_table(sets.drain(), tables.NODE_SETS),
             outcomes=self._outcomes(),
             segments=_table(np.hstack([opened[:, :3], endings]), tables.SEGMENTS),
             holds=holds.sort("segment", "first_node", "first_core"),

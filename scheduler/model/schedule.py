@@ -81,6 +81,20 @@ PRIORITIES = pl.Schema({"job": Index, "priority": Real, **dict.fromkeys(FACTORS,
 # Samples of Slurm's fair share, for each user with jobs. `usage` is its part of all that is remembered.
 SHARES = pl.Schema({"time_s": Real, "account": Text, "user": Text, "usage": Real, "factor": Real})
 
+# The rest is for playing a run. It is kept for runs of up to so many jobs, and until it has so many rows.
+MOST_WATCHED_JOBS = 20_000
+MOST_WATCHED_ROWS = 1_000_000
+MOST_SORTED = 10_000_000  # Where priorities cross: the lengths of the queue, summed over the passes.
+# One row, or none if nothing was kept: the instant up to which it was. Null if that is the run's end.
+WATCHED = pl.Schema({"until_s": Real})
+# The queue is sorted by `tier`, `place` and `rank`, the least first. A row holds until its job's next, or its
+# start. `nodes` is the set that the job could use. A policy of one's own keeps its order to itself.
+PLACES = pl.Schema({"time_s": Real, "job": Index, "tier": Real, "place": Real, "rank": Real, "nodes": Index})
+# When a job is to start, and until when it may then run; null once that is taken back. A row holds until its
+# job's next, and each start has one. `nodes` is null unless certain nodes are reserved.
+PLANS = pl.Schema({"time_s": Real, "job": Index, "start_s": Real, "end_s": Real, "nodes": Index})
+NODE_SETS = pl.Schema({"nodes": Index, "first_node": Index, "end_node": Index})
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -96,3 +110,7 @@ class Schedule:
     records: pl.DataFrame = field(default_factory=RECORDS.to_frame)
     priorities: pl.DataFrame = field(default_factory=PRIORITIES.to_frame)
     shares: pl.DataFrame = field(default_factory=SHARES.to_frame)
+    watched: pl.DataFrame = field(default_factory=WATCHED.to_frame)
+    places: pl.DataFrame = field(default_factory=PLACES.to_frame)
+    plans: pl.DataFrame = field(default_factory=PLANS.to_frame)
+    node_sets: pl.DataFrame = field(default_factory=NODE_SETS.to_frame)

@@ -19,7 +19,10 @@ FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 _TABLES = ("jobs", "power", "usage", "nodes", "dependencies")
 _SCHEDULE = tuple(field.name for field in fields(Schedule))
-_SINCE = {"bucket_waits": 2, "priorities": 3, "shares": 3}  # The format that brought each later table.
+# The format that brought each later table.
+_SINCE = {"bucket_waits": 2} | dict.fromkeys(
+    ("priorities", "shares", "watched", "places", "plans", "node_sets"), 3
+)
 
 
 class _Version(msgspec.Struct):

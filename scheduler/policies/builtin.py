@@ -147,6 +147,7 @@ class BuiltIn(LocalPolicy):
             if domain.dirty and (domain.buckets or domain.protected):
                 dirty.append(domain)
         if dirty:
+            queue.record(passing=True)
             # Where jobs compete for more than nodes, the queue's order holds across domains.
             self._backfill.run(queue.domains if planner.fitting.coupled else dirty)
         while self._hasten:
@@ -179,6 +180,7 @@ class BuiltIn(LocalPolicy):
             if job.status == "waiting" and job in planner.allocations and job not in queue.members:
                 queue.join(job).reserved[job] = None
         self._waits.update()
+        queue.record(passing=False)
         time = min(self._waits.next_time, self._early[0][0] if self._early else NEVER)
         for domain in queue.domains:
             domain.dirty = False

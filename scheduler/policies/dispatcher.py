@@ -52,6 +52,8 @@ class Dispatcher:
     def _begin(self, allocation: Allocation) -> None:
         job = allocation.job
         holding = self._planner.begin(allocation)
+        if self._engine.recorder.watching:
+            self._engine.recorder.plan(job, self._planner.now, (self._planner.now, allocation.run_end, 0))
         resume = allocation.run_start - allocation.start
         self._execution.start(job, holding, allocation.pstate, resume, allocation.shutdown)
         self.owners[job.shape].withdraw(job)

@@ -9,6 +9,7 @@ class QueueOrder:
 
     def __init__(self) -> None:
         self.counts_bypasses = False
+        self.changes = False  # Whether jobs may change places as they wait.
 
     def enter(self, job: Request) -> None:
         """The job is about to join the queue."""
@@ -18,6 +19,10 @@ class QueueOrder:
 
     def priority(self, job: Request, now: Time) -> float:
         return 0.0
+
+    def standing(self, job: Request) -> float:
+        """For the record, while the order never `changes`: sorts jobs as `priority` does at any time."""
+        return self.priority(job, 0)
 
     def group(self, job: Request) -> object:
         """Jobs for which this is equal never change places while they wait."""

@@ -10,6 +10,7 @@ from scheduler.planner.allocation import Allocation, Blocked
 from scheduler.planner.planner import Planner
 from scheduler.planner.pools import Demand, Pool
 from scheduler.policies.order import QueueOrder
+from scheduler.policies.witness import Line
 
 
 class Domain:
@@ -89,6 +90,8 @@ class Queue:
         self.lanes: dict[Pool, Lane] = {}
         self.members: dict[Request, Bucket] = {}
         self._buckets: dict[tuple[object, ...], Bucket] = {}
+        self._recorder = planner.engine.recorder
+        self._line = Line(self._recorder)
 
     def lane(self, job: Request) -> Lane:
         pool = self._planner.demands[job.shape].pool
@@ -135,6 +138,17 @@ class Queue:
             insort(jobs, job, key=self.key)
         bucket.added(job)
         bucket.lane.domain.dirty = True
+        if order.changes:
+            self._line.enter(job)
+        elif self._recorder.watching:
+            self._recorder.place(job, now, -bucket.tier, -order.standing(job), job.rank)
+
+    def record(self, passing: bool) -> None:
+        """Write down an order that changes with time: before a pass, or else if a job has joined."""
+        if self.order.changes and self._recorder.watching and (passing or self._line.stale):
+            jobs = [job for job in self.members if job.queues or job not in self.members[job].reserved]
+            self._recorder.sorted += len(jobs)
+            self._line.update(sorted(jobs, key=self.key), self._planner.now)
 
     def join(self, job: Request) -> Bucket:
         """Put a job in its bucket, though not in the queue."""

@@ -11,6 +11,7 @@ from scheduler.policies.dispatcher import Dispatcher
 from scheduler.policies.haizea import ends
 from scheduler.policies.local import LocalPolicy
 from scheduler.policies.shifting import Shifting
+from scheduler.policies.witness import Witness
 
 
 class Scheduler:
@@ -30,6 +31,7 @@ class Scheduler:
             images,
             shifting,
         )
+        self._witness = Witness(planner)
         self._in_turn = any(policy.named_hosts for policy in dispatcher.policies)
 
     def decide(self, instant: Instant) -> None:
@@ -84,6 +86,8 @@ class Scheduler:
             time = min(time, manager.next_time)
         if images is not None:
             time = min(time, images.next_time())
+        if self._engine.recorder.watching:
+            self._witness.note([policy.slots for policy in policies])
         self._engine.call_at(time if self._shifting is None else min(time, self._shifting.next_time()))
 
     def _start_due(self) -> None:

@@ -33,7 +33,7 @@ WITH_LINK = {"link holder"}
 
 RUN_PARTS = """. report.html progress figures/<slug:name> table job job-at events run.sqlite gpu-metrics.csv
     gpu-jobs.csv gpu-users.csv jobs.csv jobs.parquet segments.csv segments.parquet power.csv power.parquet
-    usage.csv usage.parquet summary.json batsim_jobs.csv bundle.zip"""
+    usage.csv usage.parquet summary.json batsim_jobs.csv bundle.zip play play-instant"""
 STUDY_PARTS = ". report.html status charts/<slug:name> tables/<slug:name>.<slug:suffix>"
 SHARING = "share share-choices revoke describe rename delete cancel"
 DRAFT = "/drafts/<key>/"
@@ -72,7 +72,7 @@ TABLE = [
     (OWNER, "draft", f"{DRAFT}workload/", "generate fill-down clear"),
     (OWNER, "site_draft", f"{DRAFT}site/", "show arrange edit"),
     (MEMBERS, "run", "/runs/<key>/", RUN_PARTS),
-    (EDITORS, "run", "/runs/<key>/", f"{SHARING} what-if repair"),
+    (EDITORS, "run", "/runs/<key>/", f"{SHARING} what-if repair play-beside"),
     (MEMBERS, "study", "/studies/<key>/", STUDY_PARTS),
     (EDITORS, "study", "/studies/<key>/", f"{SHARING} retry"),
     (MEMBERS | WITH_LINK, "run", "/s/<key>/", RUN_PARTS),

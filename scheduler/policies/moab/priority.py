@@ -15,6 +15,7 @@ from scheduler.model.workload import Job
 from scheduler.policies.order import QueueOrder
 
 HIGHEST: Final = 1e9
+_LONGEST_MINUTES: Final = 5e6  # Of a wait: some ten years.
 _SIZES: Final = ("cores", "gpus", "memory", "limit", "core_seconds")
 
 
@@ -26,19 +27,27 @@ class Usage:
         self._cores = self._since = 0.0
         self._windows: dict[int, float] = defaultdict(float)
 
-    def change(self, cores: float, now: float) -> None:
-        while self._cores > 1e-9 and self._since < now:
-            window = int((self._since + 1e-7) // self._interval)
+    def _since_change(self, now: float) -> dict[int, float]:
+        used: dict[int, float] = {}
+        since = self._since
+        while self._cores > 1e-9 and since < now:
+            window = int((since + 1e-7) // self._interval)
             until = min(now, (window + 1) * self._interval)
-            self._windows[window] += self._cores * (until - self._since)
-            self._since = until
+            used[window], since = self._cores * (until - since), until
+        return used
+
+    def change(self, cores: float, now: float) -> None:
+        for window, used in self._since_change(now).items():
+            self._windows[window] += used
         self._since = now
         self._cores += cores
 
     def decayed(self, now: float, depth: int, decay: float) -> float:
-        self.change(0, now)
-        latest = int(now // self._interval)
-        return sum([decay**age * self._windows.get(latest - age, 0) for age in range(depth)])
+        """Asking changes nothing, not even how later sums are rounded."""
+        latest, old, new = int(now // self._interval), self._windows, self._since_change(now)
+        return sum(
+            [decay**age * (old.get(latest - age, 0) + new.get(latest - age, 0)) for age in range(depth)]
+        )
 
 
 class FairShare:
@@ -95,6 +104,9 @@ class WeightedPriority(QueueOrder):
         self._by_size = any(getattr(settings, f"{name}_weight") for name in _SIZES)
         self._fair_share = FairShare(settings) if settings.fairshare_targets else None
         self.counts_bypasses = bool(self._bypass_weight)
+        # With age alone all gain at one rate, and keep their places unless they meet a bound.
+        self.changes = bool(self._bypass_weight or self._xfactor_weight or self._fair_share)
+        self.changes = self.changes or not 0 <= self._queue_time_weight * _LONGEST_MINUTES <= HIGHEST / 2
         self._bypasses: dict[Request, int] = defaultdict(int)
 
     def follow(self, engine: Engine, nodes: int) -> None:
@@ -111,6 +123,10 @@ class WeightedPriority(QueueOrder):
 
     def enter(self, job: Request) -> None:
         job.weight = self._fixed_part(job)
+        self.changes = self.changes or not 0 <= job.weight <= HIGHEST / 2
+
+    def standing(self, job: Request) -> float:
+        return job.weight - self._queue_time_weight * seconds(job.submit) / 60
 
     def group(self, job: Request) -> object:
         # Of two like jobs the older never has less priority, if age counts for it and it is ahead in rank.

@@ -5,6 +5,8 @@ A slot matters only to a later job that has room at this moment, so it is planne
 
 from scheduler.engine.clock import NEVER
 from scheduler.engine.packing import nodes_in
+from scheduler.engine.recorder import Plan
+from scheduler.engine.request import Request
 from scheduler.model.slurm.config import Slurm
 from scheduler.planner.planner import Planner
 from scheduler.policies.slurm.jobs import Jobs
@@ -38,6 +40,7 @@ class BackfillScheduler:
         self._of_an_array: int = max(1, config.get("bf_max_job_array_resv"))
         self._of_a_partition: int = config.get("bf_job_part_count_reserve")
         self._one_slot: bool = config.get("bf_one_resv_per_job")
+        self.given: dict[Request, Plan] = {}  # For the record: the slots of each domain's latest pass.
         self._cut_short = (
             False  # Whether the last pass left jobs untested, whose turn may come from anywhere.
         )
@@ -53,6 +56,8 @@ class BackfillScheduler:
             return 0
         for domain in domains:
             domain.dirty = False
+            for job in [job for job, plan in self.given.items() if plan[2] & domain.nodes]:
+                del self.given[job]
         queue.passes += 1
         number, tests, starts = queue.passes, 0, 0
         self._cut_short = False
@@ -133,4 +138,9 @@ class BackfillScheduler:
         if nodes := self._slots.give(group):
             entry.siblings[0].slotted = number
             group.partition.slots.add(number)
+            job, start = entry.job, self._slots.expected
+            if self._planner.engine.recorder.watching and (
+                job not in self.given or start < self.given[job][0]
+            ):
+                self.given[job] = start, start + group.length, nodes
         return nodes

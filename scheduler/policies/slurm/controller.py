@@ -53,6 +53,7 @@ class Controller(BuiltIn):
         self._filler = BackfillScheduler(
             planner, self._jobs, self._main, Slots(planner, config, selector, self._jobs.ends), config
         )
+        self.slots = self._filler.given
         self._depth: int = config.get("default_queue_depth")
         self._delay: Time = config.get("batch_sched_delay") * SECOND
         self._interval: Time = (config.get("sched_interval") or 0) * SECOND
@@ -159,6 +160,7 @@ class Controller(BuiltIn):
         self._passed = False
         waiting = len(jobs.queue.members)
         self._released = jobs.due() or self._released
+        jobs.queue.record(now)
         if len(jobs.queue.members) > waiting:
             self._unfinished()
         if self._released:
@@ -186,6 +188,7 @@ class Controller(BuiltIn):
     def settle(self) -> None:
         super().settle()
         jobs = self._jobs
+        jobs.queue.record(self._planner.now)
         jobs.reasons.settle(self._passed)
         time = min(jobs.next_time(), min(self._quick, self._fill))
         if jobs.queue.members:

@@ -17,6 +17,7 @@ from scheduler.policies.slurm.preemption import Victim
 from scheduler.policies.slurm.queue import HIGHEST, Array, Ends, Entry, Group, Queue
 from scheduler.policies.slurm.selection import BestFit
 from scheduler.policies.slurm.waits import Reasons
+from scheduler.policies.witness import Line
 
 _MOST_ENDS: Final = 64
 
@@ -38,7 +39,7 @@ class Jobs:
     ) -> None:
         self._planner, self._dispatcher, self._recorder = planner, dispatcher, planner.engine.recorder
         self.groups, self._selector, self._reservations = groups, selector, reservations
-        self.queue, self.reasons = Queue(), Reasons(planner, groups.limits)
+        self.queue, self.reasons = Queue(Line(planner.engine.recorder)), Reasons(planner, groups.limits)
         self._delay: Time = (config.get("requeue_delay") + 1) * SECOND
         self._deferred = set(planner.engine.scenario.deferred)
         self.running: dict[Request, _Running] = {}

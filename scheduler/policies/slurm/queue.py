@@ -9,6 +9,7 @@ from scheduler.engine.request import Request
 from scheduler.model.slurm.notation import Tres
 from scheduler.planner.readiness import Readiness
 from scheduler.policies.slurm.fairshare import Share
+from scheduler.policies.witness import Line
 
 HIGHEST: Final = (1 << 32) - 1
 
@@ -154,7 +155,8 @@ def _key(entry: Entry) -> int:
 
 
 class Queue:
-    def __init__(self) -> None:
+    def __init__(self, line: Line) -> None:
+        self._line = line
         self.entries: list[Entry] = []
         self.members: dict[Request, Entry] = {}  # Each job's first.
         self.partitions = 0  # How many have entries.
@@ -169,6 +171,13 @@ class Queue:
         self.entries.insert(at, entry)
         self.members.setdefault(entry.job, entry)
         self._count(entry, 1)
+        self._line.enter(entry.job)
+
+    def record(self, now: Time) -> None:
+        """Write down the order, if it has changed. A job in several partitions has its best place."""
+        if self._line.stale:
+            jobs = [entry.job for entry in self.entries if not entry.gone]
+            self._line.update(jobs if len(jobs) == len(self.members) else list(dict.fromkeys(jobs)), now)
 
     def remove(self, job: Request) -> None:
         """Its entries stay in the list, as gone, until `tidy`."""
@@ -199,5 +208,6 @@ class Queue:
             if keys[at] < keys[at - 1]:
                 self.entries.sort(key=_key)
                 self._keys = [entry.key for entry in self.entries]
+                self._line.reorder()
                 return True
         return False

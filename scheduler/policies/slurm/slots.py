@@ -36,6 +36,7 @@ class Slots:
             tuple[object, ...], Time
         ] = {}  # Claims only add up, so like jobs need not look back.
         self.start: Time = 0  # Of the latest slot.
+        self.expected: Time = 0  # The same, before it was rounded to bf_resolution.
 
     def clear(self) -> None:
         self._times, self._free = [0], [self._planner.layout.everywhere]
@@ -79,6 +80,7 @@ class Slots:
                     time = max(time, start)
                     if time == start or self._stays_free(query, group, chosen, time):
                         self._earliest[group.form] = start
+                        self.expected = time
                         self.claim(chosen, time, time + group.length)
                         # The first part of a heterogeneous job holds what it can get.
                         if group.joint and (idle := chosen & group.joint & readiness.now()):

@@ -1,0 +1,1 @@
+"""Stepping through a run, or through two side by side."""
