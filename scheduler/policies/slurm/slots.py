@@ -71,6 +71,9 @@ class Slots:
         while start <= now + self._window:
             at: int = bisect_right(releases, start)
             nodes, later = group.nodes, releases[at] if at < len(releases) else NEVER
+            if later != NEVER and (past := self._past_clash(group, start, 2 * later - now)) > start:
+                start = past
+                continue
             if query is not None:
                 nodes, later = self._open(query, group, start, later)
             ready = nodes if later == NEVER else nodes & readiness.by(later + self._kill_wait)
@@ -90,6 +93,21 @@ class Slots:
             start = later
         self._earliest[group.form] = NEVER
         return 0
+
+    def _past_clash(self, group: Group, start: Time, by: Time) -> Time:
+        """The next start worth trying, if even the nodes that have room by a later time are too few.
+
+        It looks from the end backwards, so that one clash rules out all starts up to it.
+        """
+        assert group.readiness is not None
+        times, free, releases = self._times, self._free, self._releases
+        nodes = group.nodes & group.readiness.by(by + self._kill_wait)
+        at: int = bisect_right(times, start + group.length - 1) - 1
+        while enough(group, nodes := nodes & free[at]):
+            if times[at] <= start:
+                return start
+            at -= 1
+        return releases[min(bisect_right(releases, max(start, times[at])), bisect_right(releases, by) - 1)]
 
     def _stays_free(self, query: Query | None, group: Group, nodes: int, start: Time) -> bool:
         closed = query is not None and nodes & ~self._open(query, group, start, NEVER)[0]
