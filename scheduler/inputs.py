@@ -9,6 +9,7 @@ from scheduler import formats
 from scheduler.model.errors import InputError
 from scheduler.model.site import Site
 from scheduler.model.tariff import Tariff
+from scheduler.model.telemetry import Telemetry
 from scheduler.model.workload import Workload
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ class Inputs:
     tariff: Tariff | None
     notes: list[str]  # The import report: what was skipped, assumed or not understood.
     logs: "tuple[Log, ...]" = ()
+    whole_logs: "tuple[Log, ...]" = ()  # The same, if every workload has one.
+    telemetry: Telemetry | None = None
 
     @property
     def log(self) -> "pl.DataFrame | None":
@@ -46,15 +49,15 @@ def load(*paths: str | PathLike[str], columns: Iterable[str] = (), pseudonyms: b
     )
 
 
-def sorted_out(found: list[formats.Imported], pseudonyms: bool) -> Inputs:
-    imported = [item for item in found if item.kind != "telemetry"]
+def sorted_out(found: list[formats.Imported], pseudonyms: bool, with_telemetry: bool = False) -> Inputs:
+    imported = [item for item in found if with_telemetry or item.kind != "telemetry"]
     for item in found:
         if not any(item.sources[0] in other.sources for other in imported):
             cause = "this is GPU telemetry, not a workload, site or tariff; upload it to the dashboard"
             raise InputError(cause, file=item.sources[0].name)
     if pseudonyms:
         imported = formats.with_pseudonyms(imported)
-    for kind in ("site", "tariff"):
+    for kind in ("site", "tariff", "telemetry"):
         if len(names := [item.name for item in imported if item.kind == kind]) > 1:
             raise InputError(f"{names[0]} and {names[1]} are both a {kind}; give one")
     models = [item.model for item in imported]
@@ -65,12 +68,15 @@ def sorted_out(found: list[formats.Imported], pseudonyms: bool) -> Inputs:
         len(each.jobs) for each in workloads
     ):
         notes.append("Some job ids are in several inputs. Each runs, the later ones under ids like 2:17.")
+    logs = tuple(item.log for item in imported if item.log)
     return Inputs(
         workload,
         next((model for model in models if isinstance(model, Site)), workload.site if workload else None),
         next((model for model in models if isinstance(model, Tariff)), None),
         notes,
-        tuple(item.log for item in imported if item.log),
+        logs,
+        logs if len(logs) == len(workloads) else (),
+        next((model for model in models if isinstance(model, Telemetry)), None),
     )
 
 

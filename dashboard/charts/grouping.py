@@ -33,8 +33,7 @@ class Grouping:
         varied = {key for result in results for key in _offered(result)}
         keys = {key: title for key, title in groups.KEYS.items() if key in varied or key == query.get("by")}
         by = query.get("by", "")
-        usual = next((key for key in ("account", "user") if key in keys), next(iter(keys), "size"))
-        return cls(keys, by if by in keys else usual, groups.parse(query.getlist("only")), query)
+        return cls(keys, by if by in keys else groups.usual(keys), groups.parse(query.getlist("only")), query)
 
     @property
     def title(self) -> str:

@@ -21,6 +21,7 @@ from dashboard.library import background, store
 from dashboard.library.columns import Question
 from dashboard.library.models import Step, Upload, Version
 from dashboard.library.parcels import Delivery
+from dashboard.runs import histories
 from scheduler import formats
 from scheduler.formats.sheet.mapping import UnknownColumns
 from scheduler.formats.unpacking import Unpacker
@@ -54,7 +55,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         return render(
             request, "library/upload.html", {"error": cause}, status=HTTPStatus.INSUFFICIENT_STORAGE
         )
-    return _onward(received)
+    return redirect(received) if isinstance(received, Upload) else _opened(maker, received)
 
 
 @require_POST
@@ -67,15 +68,17 @@ def again(request: HttpRequest, key: str) -> HttpResponse:
     except InputError as error:
         messages.error(request, f"It was not read again: {error}.")
         return redirect(version)
-    return _onward(received)
+    return redirect(received) if isinstance(received, Upload) else _to_report(received)
 
 
-def _onward(received: list[Version] | Upload) -> HttpResponse:
-    return redirect(received) if isinstance(received, Upload) else _to_report([each.pk for each in received])
+def _opened(maker: Maker, versions: list[Version]) -> HttpResponse:
+    """A log opens on its History. Anything else, and several logs, on the import report."""
+    run = histories.of_upload(maker, versions)
+    return redirect(run) if run else _to_report(versions)
 
 
-def _to_report(version_ids: list[str]) -> HttpResponse:
-    return redirect(reverse("library:report", query={"of": version_ids}))
+def _to_report(versions: list[Version]) -> HttpResponse:
+    return redirect(reverse("library:report", query={"of": [version.pk for version in versions]}))
 
 
 def receive(
@@ -122,7 +125,8 @@ def progress(request: HttpRequest, key: str) -> HttpResponse:
     if "HX-Request" in request.headers:
         return HttpResponseClientRefresh()
     if large.version_ids:
-        return _to_report(large.version_ids)
+        versions = gate.named_versions(request, large.version_ids).filter(item__listed=True)
+        return _opened(large.maker, list(versions))
     # Only the drop zone that sent the files can send them again with an answer.
     if large.question and "dropzone" in request.GET:
         return msgspec.json.decode(large.question, type=Question).page(request, status=pages.UNPROCESSABLE)

@@ -18,6 +18,7 @@ from dashboard.runs.protocol import (
     Finished,
     Progress,
     Read,
+    Recall,
     Refused,
     Reply,
     Returned,
@@ -30,8 +31,10 @@ from scheduler.analysis import export
 from scheduler.analysis.comparison import work_done
 from scheduler.formats import json_format
 from scheduler.formats.sheet.mapping import UnknownColumns
+from scheduler.history.result import history
 from scheduler.model import storage
 from scheduler.model.errors import AuditError, InputError
+from scheduler.model.log import Log
 from scheduler.model.site import Site
 
 
@@ -39,24 +42,29 @@ def _load(data: bytes | None) -> Any:
     return json_format.loads(data) if data else None
 
 
-def carry_out(task: Task | Delivery | Call, send: Callable[[Reply], None]) -> Reply:
+def carry_out(task: Task | Recall | Delivery | Call, send: Callable[[Reply], None]) -> Reply:
     try:
         if isinstance(task, Delivery):
             return Read(task.parcels(lambda: send(Progress(1, 2))))
         if isinstance(task, Call):
             return Returned(task.work())
         workload = _load(task.workload)
-        result = simulation.simulate(
-            workload,
-            Site.of_nodes(task.nodes) if task.nodes else _load(task.site),
-            policy=task.policy or None,
-            settings=task.overrides,
-            tariff=_load(task.tariff),
-            progress=lambda done, total: send(Progress(done, total)),
-        )
+        if isinstance(task, Recall):
+            log = [Log(task.log)] if task.log else workload
+            result = history(log, _load(task.site) or workload.site, _load(task.telemetry))
+        else:
+            result = simulation.simulate(
+                workload,
+                Site.of_nodes(task.nodes) if task.nodes else _load(task.site),
+                policy=task.policy or None,
+                settings=task.overrides,
+                tariff=_load(task.tariff),
+                progress=lambda done, total: send(Progress(done, total)),
+            )
         summary = json.loads(export.summary_json(result))
         settings = result.settings.model_dump(mode="json")
-        return Finished(storage.dump(result), summary, settings, work_done(workload, result))
+        done = None if result.recorded else work_done(workload, result)
+        return Finished(storage.dump(result), summary, settings, done)
     except UnknownColumns as unknown:
         return Unclear(str(unknown), unknown.file, unknown.table, unknown.guessed)
     except InputError as error:
@@ -70,7 +78,7 @@ def carry_out(task: Task | Delivery | Call, send: Callable[[Reply], None]) -> Re
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a plug-in policy prints goes to the log, not among the replies.
-    tasks: SimpleQueue[Task | Delivery | Call] = SimpleQueue()
+    tasks: SimpleQueue[Task | Recall | Delivery | Call] = SimpleQueue()
 
     def listen() -> None:
         forward(sys.stdin.buffer, tasks)

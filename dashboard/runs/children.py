@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 import psutil
 
 from dashboard.library.parcels import Delivery
-from dashboard.runs.protocol import Broke, Call, Died, Progress, Reply, Task, forward
+from dashboard.runs.protocol import Broke, Call, Died, Progress, Recall, Reply, Task, forward
 
 # A child that has grown past this is replaced, so that one large run does not count against the next.
 KEEP_BELOW_MB = 300
@@ -43,7 +43,7 @@ class Child:
             forward(pipe, self._replies)
         self._replies.put(Died(self.process.wait()))
 
-    def start(self, task: Task | Delivery | Call) -> None:
+    def start(self, task: Task | Recall | Delivery | Call) -> None:
         assert self.process.stdin
         self.busy = True
         with suppress(BrokenPipeError):  # Its death arrives as the next reply.

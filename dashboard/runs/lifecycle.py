@@ -31,6 +31,7 @@ moved_on = Signal()
 
 def fingerprint(run: Run) -> str:
     inputs = [run.workload_id, run.site_id, run.nodes, run.tariff_id, run.resolved]
+    inputs += [run.telemetry_id] * run.recorded
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
 
@@ -142,7 +143,7 @@ def retry(run: Run) -> None:
 @transaction.atomic
 def delete(run: Run) -> None:
     """For good, unless a study holds it."""
-    inputs = [version.item for version in (run.workload, run.site, run.tariff) if version]
+    inputs = [version.item for version in run.inputs]
     remove_files = partial(records.delete_folder, run.folder)
     try:
         run.delete()

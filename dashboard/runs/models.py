@@ -13,7 +13,7 @@ from dashboard import records
 from dashboard.accounts.models import Shareable
 from dashboard.library.models import Version
 from scheduler.model import storage
-from scheduler.model.result import Result
+from scheduler.model.result import RECORDED, Result
 from scheduler.model.site import Site
 from scheduler.model.units import counted
 
@@ -43,6 +43,7 @@ class Run(Shareable):
     site = models.ForeignKey(Version, models.PROTECT, related_name="+", null=True)
     nodes = models.PositiveIntegerField(null=True)
     tariff = models.ForeignKey(Version, models.PROTECT, related_name="+", null=True)
+    telemetry = models.ForeignKey(Version, models.PROTECT, related_name="+", null=True)  # Only a History's.
     policy = models.CharField(max_length=200, blank=True)  # Empty: the one that the input names.
     overrides = models.JSONField(default=dict)  # The settings that the user changed, as typed.
     resolved = models.JSONField(default=dict)  # Every setting that follows from the above.
@@ -74,6 +75,15 @@ class Run(Shareable):
     @property
     def active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def recorded(self) -> bool:
+        """Whether it is the History of its workload's log. That has no policy, and simulates nothing."""
+        return bool(self.resolved.get("policy") == RECORDED)
+
+    @property
+    def inputs(self) -> list[Version]:
+        return [version for version in (self.workload, self.site, self.tariff, self.telemetry) if version]
 
     @property
     def site_name(self) -> str:

@@ -22,6 +22,15 @@ class Task(NamedTuple):
     overrides: dict[str, Any]
 
 
+class Recall(NamedTuple):
+    """A History. The workload is left out where the log and a site make it needless."""
+
+    log: bytes | None
+    workload: bytes | None
+    site: bytes | None
+    telemetry: bytes | None
+
+
 class Call(NamedTuple):
     """Any other work that must be bounded. What it returns comes back as `Returned`."""
 
@@ -41,7 +50,7 @@ class Finished(NamedTuple):
     files: dict[str, bytes]
     summary: dict[str, Any]
     settings: dict[str, Any]
-    work_done: float
+    work_done: float | None
 
 
 class Read(NamedTuple):

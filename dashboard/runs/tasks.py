@@ -10,10 +10,11 @@ from django.db.models import F
 from dashboard import records
 from dashboard.accounts import quotas
 from dashboard.celery import app
+from dashboard.library import store
 from dashboard.runs import lifecycle
 from dashboard.runs.children import pool
 from dashboard.runs.models import Run, State
-from dashboard.runs.protocol import Broke, Died, Finished, Progress, Refused, Reply, Task
+from dashboard.runs.protocol import Broke, Died, Finished, Progress, Recall, Refused, Reply, Task
 from dashboard.runs.watching import watch
 from scheduler.model.errors import InputError
 
@@ -73,8 +74,13 @@ def _carry_out(run: Run) -> None:
         under_way.remove(run)
 
 
-def _task(run: Run) -> Task:
-    site, tariff = (version.model_json() if version else None for version in (run.site, run.tariff))
+def _task(run: Run) -> Task | Recall:
+    others = (run.site, run.tariff, run.telemetry)
+    site, tariff, telemetry = (version.model_json() if version else None for version in others)
+    if run.recorded:
+        log = store.log(run.workload)
+        workload = None if log and site else run.workload.model_json()
+        return Recall(log.parquet if log else None, workload, site, telemetry)
     return Task(run.workload.model_json(), site, run.nodes, tariff, run.policy, run.overrides)
 
 

@@ -4,7 +4,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from dashboard.accounts import gate
 from dashboard.play import views as play
-from dashboard.runs import start, views
+from dashboard.runs import histories, start, views
 from dashboard.sharing import views as sharing
 
 parts: list[URLPattern | URLResolver] = [
@@ -16,6 +16,7 @@ parts: list[URLPattern | URLResolver] = [
 owned: list[URLPattern | URLResolver] = [
     path("", views.index, name="list"),
     path("new", start.new, name="new"),
+    path("history", histories.show, name="history"),
     path("<key>/cancel", views.cancel, name="cancel"),
     path("<key>/repair", views.repair, name="repair"),
     path("<key>/what-if", start.what_if, name="what-if"),

@@ -52,15 +52,16 @@ class Disclosure:
         run.disclosure, run.error = self, ""
         run.name, run.notes = self.text(run.name), self.text(run.notes)
         run.resolved, run.overrides = self.settings(run.resolved), self.settings(run.overrides)
-        for version in filter(None, (run.workload, run.site, run.tariff)):
+        for version in run.inputs:
             version.item.name = self.text(version.item.name)
 
 
 @per_result
 def _disguised(result: Result, names: Pseudonyms) -> Result:
+    names.learn(result.jobs)  # A History also has the jobs that its workload leaves out.
     preset = presets.catalogue().get(result.settings.policy)
     # Our own policies name nobody in what they write. A plug-in may.
-    written = names.in_rules if preset and not preset.policy else names.in_prose
+    written = names.in_rules if result.recorded or (preset and not preset.policy) else names.in_prose
 
     def changed(table: pl.DataFrame, column: str) -> pl.DataFrame:
         texts = table[column].drop_nulls().unique()

@@ -7,6 +7,12 @@ from scheduler.model.result import Result
 _HOURS = ("held_gpu_h", "used_gpu_h", "idle_gpu_h")
 
 
+def is_known(result: Result) -> bool:
+    """Whether anything says how busy jobs keep their GPUs. The default, all the time, says nothing."""
+    given = result.summary.get("gpu_loads_given", result.schedule.loads["phase"].count())  # Before format 3.
+    return result.settings.gpu_load != 100 or bool(given)
+
+
 def by_job(result: Result) -> pl.DataFrame:
     """The jobs that held a GPU, most idle first."""
     schedule = result.schedule

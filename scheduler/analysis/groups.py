@@ -1,6 +1,6 @@
 """Jobs by partition, account, user, QoS, size or GPU model: what every Group by control works with."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,11 @@ def offered(result: Result) -> dict[str, str]:
     """The keys that tell this result's jobs apart, with their labels."""
     varies = result.jobs.select((pl.col(*KEYS) != pl.col(*KEYS).first()).any()).row(0, named=True)
     return {key: title for key, title in KEYS.items() if varies[key]}
+
+
+def usual(keys: Collection[str]) -> str:
+    """Which of those offered to group by until the reader chooses."""
+    return next(key for key in ("account", "user", *KEYS) if key in keys) if keys else "size"
 
 
 def parse(texts: Iterable[str]) -> Only:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from scheduler.analysis import gpu_idle
 from scheduler.model.result import Result
-from scheduler.model.units import counted, duration, energy, mass, money, power
+from scheduler.model.units import counted, duration, energy, mass, money, percent, power
 
 
 class Headline(NamedTuple):
@@ -15,11 +16,13 @@ class Headline(NamedTuple):
 
 def headlines(result: Result) -> list[Headline]:
     summary = result.summary
+    if result.recorded:
+        return _of_log(result)
     found = [_jobs(summary)]
     if summary["last_end_s"] is not None:
         found += _schedule(summary)
     if summary["measured_s"]:
-        found += _use(summary)
+        found += _use(result)
     if result.settings.warm_up or result.settings.leave_out_drain:
         found.append(_measured(result))
     if summary["makespan_s"]:
@@ -27,12 +30,20 @@ def headlines(result: Result) -> list[Headline]:
     return found
 
 
-def _percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
-    text = f"{share:.0%}"
-    if text == "0%" and share > 1e-9:
-        return "under 1%"
-    return "over 99%" if text == "100%" and share < 1 - 1e-9 else text
+def _of_log(result: Result) -> list[Headline]:
+    summary = result.summary
+    fates = {"done": "completed", "failed": "failed", "killed": "timed out or requeued"}
+    fates |= {"cancelled": "cancelled", "unfinished": "still pending or running"}
+    ends = ", ".join(f"{summary[state]:,} {fate}" for state, fate in fates.items() if summary[state])
+    found = [
+        Headline("Jobs", f"{summary['jobs']:,}", f"{ends}."),
+        Headline("Period", duration(summary["makespan_s"]), "From the first submission to the last end."),
+    ]
+    if summary["counted"]:
+        found.append(_wait(summary, summary["counted"] + summary["already_running"]))
+    if summary["measured_s"]:
+        found += _use(result)
+    return found
 
 
 def _jobs(summary: dict[str, Any]) -> Headline:
@@ -92,18 +103,19 @@ def _schedule(summary: dict[str, Any]) -> Iterator[Headline]:
         yield Headline("Late jobs", f"{summary['late_jobs']:,}", "They ended after their due date.")
 
 
-def _use(summary: dict[str, Any]) -> Iterator[Headline]:
-    cores = counted(summary["cores"], "core")
+def _use(result: Result) -> Iterator[Headline]:
+    summary, cores = result.summary, counted(result.summary["cores"], "core")
+    # A site that was made from its log lacks what stayed idle.
+    sentence = f"Of the {cores} seen in use." if "caveat" in (result.site.extra or {}) else ""
+    label = "Utilisation" + " (at most)" * bool(sentence)
     yield Headline(
-        "Utilisation", _percent(summary["utilization"]), f"Jobs held this share of {cores} on average."
+        label, percent(summary["utilization"]), sentence or f"Jobs held this share of {cores} on average."
     )
-    if summary["gpus"]:
-        yield Headline(
-            "GPU utilisation",
-            _percent(summary["gpu_utilization"]),
-            f"Jobs held this share of {counted(summary['gpus'], 'GPU')}, and kept an estimated "
-            f"{_percent(summary['gpu_load'])} of them busy.",
-        )
+    if summary["gpu_utilization"]:
+        sentence = f"Jobs held this share of {counted(summary['gpus'], 'GPU')}"
+        if gpu_idle.is_known(result):
+            sentence += f", and kept an estimated {percent(summary['gpu_load'])} of them busy"
+        yield Headline(label.replace("U", "GPU u"), percent(summary["gpu_utilization"]), f"{sentence}.")
 
 
 def _energy(result: Result) -> Iterator[Headline]:
@@ -113,7 +125,7 @@ def _energy(result: Result) -> Iterator[Headline]:
     total = summary["energy_j"]
     parts = {"jobs": "jobs_energy_j", "idle hardware": "idle_energy_j", "overhead": "overhead_energy_j"}
     shares = [
-        f"{name} {_percent(summary[key] / total)}"
+        f"{name} {percent(summary[key] / total)}"
         for name, key in parts.items()
         if summary[key] > total * 1e-9 > 0
     ]

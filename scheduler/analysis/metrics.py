@@ -13,9 +13,15 @@ from scheduler.energy.ranges import Floats, floats, ints
 from scheduler.model.schedule import State
 
 Figures = dict[str, Any]
+# The figures that a History leaves unknown.
+SIMULATED_ONLY = (
+    *("energy_j", "jobs_energy_j", "idle_energy_j", "overhead_energy_j", "gpu_energy_j", "facility_energy_j"),
+    *("mean_power_w", "peak_power_w", "pue", "cost", "co2_g"),
+    *("gpu_load", "gpu_loads_given", "critical_path", "critical_path_s", "peak_disk_mb", "fidelity"),
+)
 
 
-def _ratio(part: float, whole: float) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
@@ -109,11 +115,16 @@ def of_site(history: History, usage: pl.DataFrame) -> Figures:
         "makespan_s": last - first,
         "measured_s": length,
         "already_running": int(already_running(history).sum()),
-        "utilization": _ratio(core_s.sum(), site.cores * length),
-        "run_utilization": _ratio(core_s[history.runs].sum(), site.cores * length),
-        "gpu_utilization": _ratio((seconds * gpus).sum(), site.gpus * length),
-        "gpu_load": _ratio(used_gpu_s.sum(), site.gpus * length),
-        "mean_queue_length": _ratio((waiting * step_s).sum(), length),
+        "utilization": ratio(core_s.sum(), site.cores * length),
+        "run_utilization": ratio(core_s[history.runs].sum(), site.cores * length),
+        "gpu_utilization": ratio((seconds * gpus).sum(), site.gpus * length),
+        "gpu_load": ratio(used_gpu_s.sum(), site.gpus * length),
+        "gpu_loads_given": any(
+            phase.gpu is not None
+            for row in np.unique(history.job[gpus > 0])
+            for phase in history.jobs[row].phases
+        ),
+        "mean_queue_length": ratio((waiting * step_s).sum(), length),
         "max_queue_length": int(waiting[step_s > 0].max(initial=0)),
         "suspensions": int(history.outcome("suspended").sum()),
         "requeues": int(history.outcome("requeued").sum()),
@@ -137,10 +148,10 @@ def of_energy(history: History, account: Account) -> Figures:
         "idle_energy_j": account.idle_j,
         "overhead_energy_j": account.enclosures_j + account.transitions_j,
         "gpu_energy_j": account.joules("gpus_w") if scenario.inventory.gpus else None,
-        "mean_power_w": _ratio(energy, times[-1] - times[0]),
+        "mean_power_w": ratio(energy, times[-1] - times[0]),
         "peak_power_w": power["total_w"].max() if len(times) > 1 else None,
         "facility_energy_j": facility,
-        "pue": None if facility is None else _ratio(facility, energy),
+        "pue": None if facility is None else ratio(facility, energy),
         "cost": cost,
         "co2_g": co2,
     }

@@ -115,24 +115,25 @@ def usage_table(history: History) -> pl.DataFrame:
     queued = ~np.isnan(history.first_start) | withdrawn
     ready = np.fmax(np.fmax(asked.submit_s, asked.start_s), floats(outcomes["ready_s"]))
     ready = np.fmin(np.fmin(ready, history.first_start), gone)[queued]
-    edges = [history.span, ready, gone[withdrawn], history.start[held], history.end[held]]
-    times = np.unique(np.concatenate(edges))
-    since, until = np.searchsorted(times, history.start[held]), np.searchsorted(times, history.end[held])
-
-    def total(values: Floats) -> Floats:
-        return cover(since, until, values[held], len(times))
-
-    present = cover(
-        np.searchsorted(times, ready),
-        np.searchsorted(times, gone[queued]),
-        np.ones(len(ready)),
-        len(times),
-    )
-    columns = {
-        "time_s": times,
-        "cores": total(asked.total(asked.cores)[history.job]),
-        "gpus": total(asked.total(asked.gpus)[history.job]),
-        "running": total(history.runs.astype(np.float64)),
-        "waiting": present - total(np.ones(len(held))),
+    start, end, job = history.start[held], history.end[held], history.job[held]
+    amounts = {
+        "cores": asked.total(asked.cores)[job],
+        "gpus": asked.total(asked.gpus)[job],
+        "running": history.runs[held].astype(np.float64),
+        "waiting": -np.ones(len(job)),
     }
-    return pl.DataFrame(columns).cast(USAGE)
+    return usage_of(history.span, (ready, gone[queued]), (start, end), amounts)
+
+
+def usage_of(
+    span: tuple[float, float],
+    waits: tuple[Floats, Floats],
+    holds: tuple[Floats, Floats],
+    amounts: dict[str, Floats],
+) -> pl.DataFrame:
+    """From the starts and ends of waits and of holds, and what each hold adds to the columns."""
+    times, at = np.unique(np.concatenate([*waits, *holds, span]), return_inverse=True)
+    ready, gone, since, until, _ = np.split(at, np.cumsum([len(each) for each in (*waits, *holds)]))
+    columns = {name: cover(since, until, values, len(times)) for name, values in amounts.items()}
+    columns["waiting"] = columns.get("waiting", 0) + cover(ready, gone, np.ones(len(ready)), len(times))
+    return pl.DataFrame({"time_s": times} | columns).cast(USAGE)

@@ -2,7 +2,8 @@
 
 from scheduler.commands.convert import convert
 from scheduler.commands.explain import explain
+from scheduler.commands.history import history
 from scheduler.commands.inspect import inspect
 from scheduler.commands.simulate import simulate
 
-COMMANDS = [simulate, explain, inspect, convert]
+COMMANDS = [history, simulate, explain, inspect, convert]

@@ -3,6 +3,7 @@
 import re
 import runpy
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,7 @@ from scheduler.model.limits import MAX_NODES, within
 from scheduler.model.units import parse_whole
 
 if TYPE_CHECKING:
+    from scheduler.inputs import Inputs
     from scheduler.policies.plugin.interface import Policy
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -42,7 +44,7 @@ def run_options(command: Function) -> Function:
                 "--policy",
                 metavar="NAME",
                 help="easy, fcfs, conservative, haizea or another preset; or your own, as file.py:Class. "
-                "Default: the one that the input names, else easy.",
+                "Default: the one that the input names, slurm on a Slurm site, else easy.",
             ),
             click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Change a setting."),
             columns_option,
@@ -61,7 +63,6 @@ def read_run(
     columns: tuple[str, ...],
 ) -> tuple[dict[str, Any], list[str]]:
     """The arguments for `simulate`, and the import report."""
-    from scheduler.inputs import load
     from scheduler.model.site import Site
 
     if site and nodes:
@@ -71,17 +72,9 @@ def read_run(
         key, equals, settings[key] = pair.partition("=")
         if not equals:
             raise InputError(f"--set {pair}: write it as KEY=VALUE")
-    of_site = [text for text in columns if site and text.strip().lower().startswith("nodes")]
-    given = load(*inputs, columns=[text for text in columns if text not in of_site])
+    given = read_inputs(inputs, site, columns)
     workload, where, notes = given.workload, given.site, given.notes
-    if workload is None:
-        raise InputError("this holds no jobs; give a workload, and a site with --site", file=str(inputs[0]))
-    if site:
-        apart = load(site, columns=of_site)
-        where, notes = apart.site, notes + apart.notes
-        if where is None:
-            raise InputError("this describes no site", file=str(site))
-    elif nodes:
+    if nodes:
         where = Site.of_nodes(nodes)
     elif where is None:
         raise InputError("this names no site; give --site FILE or --nodes N", file=str(inputs[0]))
@@ -93,6 +86,26 @@ def read_run(
         "settings": settings,
         "tariff": given.tariff,
     }, notes
+
+
+def read_inputs(
+    inputs: tuple[Path, ...], site: Path | None, columns: tuple[str, ...], telemetry: bool = False
+) -> "Inputs":
+    """They have a workload, and the site of `--site` in place of their own."""
+    from scheduler import formats
+    from scheduler.inputs import load, sorted_out
+
+    of_site = [text for text in columns if site and text.strip().lower().startswith("nodes")]
+    found = formats.read_paths(inputs, [text for text in columns if text not in of_site])
+    given = sorted_out(found, pseudonyms=False, with_telemetry=telemetry)
+    if given.workload is None:
+        raise InputError("this holds no jobs; give a workload, and a site with --site", file=str(inputs[0]))
+    if site is None:
+        return given
+    apart = load(site, columns=of_site)
+    if apart.site is None:
+        raise InputError("this describes no site", file=str(site))
+    return replace(given, site=apart.site, notes=given.notes + apart.notes)
 
 
 def _policy_class(reference: str) -> "type[Policy]":

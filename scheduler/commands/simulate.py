@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scheduler.commands.options import read_run, run_options
-from scheduler.commands.terminal import Command, path, progress_bar, say, say_list, spare
+from scheduler.commands.terminal import Command, path, progress_bar, say, say_headlines, say_list, spare
 from scheduler.model.errors import InputError
 from scheduler.model.units import duration
 
@@ -55,10 +55,7 @@ def simulate(out: Path | None, all_files: bool, **options: Any) -> None:
     site = result.site
     size = f"{site.nodes:,} nodes, {site.cores:,} cores" + f", {site.gpus:,} GPUs" * bool(site.gpus)
     say(f"Policy {result.settings.policy} on {size}\n")
-    lines = headlines(result)
-    label, value = (max(len(line[at]) for line in lines) for at in (0, 1))
-    for line in lines:
-        say(f"  {line.label:<{label}}  {line.value:>{value}}  {line.sentence}")
+    say_headlines(headlines(result))
     if waits := result.summary["recorded_waits"]:
         title = f"Waits of {result.summary['recorded_jobs']:,} jobs"
         say(f"\n  {title:<24}{'Recorded':>14}{'Simulated':>14}")

@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
@@ -59,6 +59,12 @@ class Command(click.Command):
 def say(text: str = "", err: bool = False) -> None:
     """Print, with control characters spelt out: a name in a file must not drive the terminal."""
     click.echo("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text), err=err)
+
+
+def say_headlines(lines: Sequence[tuple[str, str, str]]) -> None:
+    labels, values = (max(len(line[at]) for line in lines) for at in (0, 1))
+    for label, value, sentence in lines:
+        say(f"  {label:<{labels}}  {value:>{values}}  {sentence}")
 
 
 def say_list(title: str, lines: Iterable[str]) -> None:

@@ -20,6 +20,8 @@ from scheduler.model.slurm.notation import names as listed
 from scheduler.model.workload import Job, Workload
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from scheduler.model.log import Log
 
 STEMS = {"user": "user", "group": "group", "account": "account", "name": "job"}
@@ -153,14 +155,17 @@ class Pseudonyms:
             left_out=workload.left_out,
         )
 
+    def learn(self, jobs: "pl.DataFrame") -> None:
+        for field in STEMS:
+            self._add(field, jobs[field].drop_nulls().unique(maintain_order=True))
+        self.__dict__.pop("_words", None)
+
     def log(self, log: "Log") -> "Log":
         """Without the command lines and other fields that may hold anything."""
         import polars as pl
 
         rows = log.rows(without=("submit_line", "other"))
-        for field in STEMS:  # Jobs that never ran have names too.
-            self._add(field, rows[field].drop_nulls().unique(maintain_order=True))
-        self.__dict__.pop("_words", None)
+        self.learn(rows)  # Jobs that never ran have names too.
         new = {field: self.names[field] for field in STEMS}
         for field in ("constraints", "reservation", "dependency", "options", "file"):
             new[field] = {text: self.in_prose(text) for text in rows[field].drop_nulls().unique()}

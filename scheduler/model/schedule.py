@@ -6,7 +6,8 @@ import polars as pl
 
 from scheduler.model.causes import TITLES
 
-State = pl.Enum(["done", "killed", "rejected", "skipped", "cancelled"])
+# The last two are only a log's, in its History.
+State = pl.Enum(["done", "killed", "rejected", "skipped", "cancelled", "failed", "unfinished"])
 DROPPED = ("rejected", "skipped", "cancelled")  # Such a job never got its nodes.
 SegmentKind = pl.Enum(["run", "suspend", "resume", "migrate", "transfer", "shutdown"])
 # These kinds hold all that the job asked for. The others only name the nodes that data goes to.

@@ -82,7 +82,8 @@ def load(read: Callable[[str], bytes]) -> Result:
         for column, kind in (("state", State), ("cause", Cause)):
             if isinstance(table.schema.get(column), pl.Enum) and table.schema[column] != kind:
                 tables[name] = table.with_columns(pl.col(column).cast(pl.String).cast(kind))
-    manifest.summary.setdefault("cancelled", 0)
+    for state in State.categories:
+        manifest.summary.setdefault(state, 0)
     return Result(
         schedule=Schedule(**{name: tables.pop(name) for name in _SCHEDULE if name in tables}),
         settings=Settings.model_validate(manifest.settings),

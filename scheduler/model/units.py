@@ -147,6 +147,14 @@ def counted(amount: float, noun: str = "job") -> str:
     return f"{amount:,.10g} {noun}{'s' * (amount != 1)}"
 
 
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    text = f"{share:.0%}"
+    if text == "0%" and share > 1e-9:
+        return "under 1%"
+    return "over 99%" if text == "100%" and share < 1 - 1e-9 else text
+
+
 def duration(seconds: float) -> str:
     """The two largest units: `2 h 15 min`."""
     if seconds < 0:

@@ -104,18 +104,22 @@ def _options(rows: pl.DataFrame) -> pl.Expr:
     return pl.concat_str(given, separator=" ", ignore_nulls=True).cast(pl.Categorical())
 
 
-def _replayed(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
-    """Each row with its arrival, its amounts, an id of its own, and whether it is `kept` as a job."""
-    if rows["cluster"].drop_nulls().n_unique() > 1:
-        report.note("The log has the jobs of several clusters, and all of them run on the one site")
+def arrived(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each row with an id of its own, its `arrival_s` in the queue, and whether it was `held` until then."""
     rows = rows.with_columns(held=((_SUBMIT + 1 < _ELIGIBLE) & (pl.coalesce(_START, _END) >= _ELIGIBLE)))
     arrival, job_id = pl.when("held").then(_ELIGIBLE).otherwise(_SUBMIT), pl.col("job_id")
     if (rows["attempt"] > 1).any():  # A job is requeued when its last attempt ends.
         requeued = _END.shift().over("cluster", "job_id", order_by="attempt")
         arrival = pl.max_horizontal(arrival, requeued)
         job_id = _numbered(job_id)
-    rows = rows.with_columns(job_id, arrival_s=pl.min_horizontal(arrival, pl.coalesce(_START, _END)))
-    kept = pl.lit(True)
+    return rows.with_columns(job_id, arrival_s=pl.min_horizontal(arrival, pl.coalesce(_START, _END)))
+
+
+def _replayed(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
+    """Each row with its arrival, its amounts, and whether it is `kept` as a job."""
+    if rows["cluster"].drop_nulls().n_unique() > 1:
+        report.note("The log has the jobs of several clusters, and all of them run on the one site")
+    rows, kept = arrived(rows), pl.lit(True)
     for remark, which in _LEFT_OUT.items():
         tell(rows, kept & which, remark, report, skip=True)
         kept &= ~which.fill_null(False)
