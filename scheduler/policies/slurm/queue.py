@@ -57,16 +57,32 @@ class Ends:
 
     def __init__(self) -> None:
         self.times: list[Time] = []
-        self.nodes: list[int] = []
+        self._nodes: list[int] = []
+        self._lone: list[int] = []  # The node of a job that has only one, else -1.
 
     def add(self, time: Time, nodes: int) -> None:
         at: int = bisect_left(self.times, time)
         self.times.insert(at, time)
-        self.nodes.insert(at, nodes)
+        self._nodes.insert(at, nodes)
+        self._lone.insert(at, -1 if nodes & (nodes - 1) else nodes.bit_length() - 1)
+
+    def next_on(self, nodes: int, bits: bytes, at: int, step: int) -> int:
+        """From `at` up or down, the first job on any of these nodes. `bits` are the same, quicker to test."""
+        lone = self._lone
+        while 0 <= at < len(lone):
+            node = lone[at]
+            if (
+                self._nodes[at] & nodes
+                if node < 0
+                else node >> 3 < len(bits) and bits[node >> 3] >> (node & 7) & 1
+            ):
+                break
+            at += step
+        return at
 
     def remove(self, time: Time, nodes: int) -> None:
-        at = self.nodes.index(nodes, bisect_left(self.times, time))
-        del self.times[at], self.nodes[at]
+        at = self._nodes.index(nodes, bisect_left(self.times, time))
+        del self.times[at], self._nodes[at], self._lone[at]
 
 
 _NO_ENDS: Final = Ends()

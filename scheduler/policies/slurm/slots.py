@@ -26,15 +26,14 @@ class Slots:
         self._most_records: int = config.get("bf_node_space_size") or config.get("bf_max_job_test")
         self._rounds_up = config.version >= "24.11"
         self._epoch = ticks(scenario.workload.epoch_s or 0)
-        self._kill_wait = ticks(
-            scenario.settings.kill_wait
-        )  # The planner's ends have it, and Slurm's do not.
+        # The planner's ends have it, and Slurm's do not.
+        self._kill_wait = ticks(scenario.settings.kill_wait)
         self._times: list[Time] = []  # From each of these, the nodes beside it are unclaimed.
         self._free: list[int] = []
         self._releases: list[Time] = []  # The ends of the claims, in order.
-        self._earliest: dict[
-            tuple[object, ...], Time
-        ] = {}  # Claims only add up, so like jobs need not look back.
+        # Claims only add up, so like jobs need not look back.
+        self._earliest: dict[tuple[object, ...], Time] = {}
+        self._tried: dict[tuple[tuple[object, ...], int], tuple[Time, int]] = {}  # Answers of `_will_run`.
         self.start: Time = 0  # Of the latest slot.
         self.expected: Time = 0  # The same, before it was rounded to bf_resolution.
 
@@ -46,6 +45,7 @@ class Slots:
     def started(self) -> None:
         """The running jobs have changed."""
         self._earliest.clear()
+        self._tried.clear()
 
     def full(self) -> bool:
         """Slurm's table has a record for each stretch of time, and a pass ends when it can take no more."""
@@ -64,21 +64,23 @@ class Slots:
 
     def give(self, group: Group) -> int:
         """Claim the earliest slot for a job, if that begins within the window. Returns its nodes."""
-        planner, readiness, releases = self._planner, group.readiness, self._releases
+        planner, readiness = self._planner, group.readiness
         assert readiness is not None
         now, query = planner.now, planner.query(group.job) if planner.constraints else None
         start = self._earliest.get(group.form, now)
+        window = _Window(self._times, self._free, group)
         while start <= now + self._window:
-            at: int = bisect_right(releases, start)
-            nodes, later = group.nodes, releases[at] if at < len(releases) else NEVER
-            if later != NEVER and (past := self._past_clash(group, start, 2 * later - now)) > start:
-                start = past
+            nodes, later = window.unclaimed(start), self._release_after(start)
+            if not enough(group, nodes & self._ready(group, later)):
+                start = self._next_chance(group, window)
                 continue
             if query is not None:
-                nodes, later = self._open(query, group, start, later)
-            ready = nodes if later == NEVER else nodes & readiness.by(later + self._kill_wait)
-            if self.unclaimed(group, ready, start):
-                time, chosen = self._will_run(group, self.unclaimed(group, nodes, start))
+                opened, later = self._open(query, group, start, later)
+                nodes &= opened
+            if query is None or enough(group, nodes & self._ready(group, later)):
+                if (key := (group.form, nodes)) not in self._tried:
+                    self._tried[key] = self._will_run(group, nodes)
+                time, chosen = self._tried[key]
                 if time <= later and time <= now + self._window:
                     time = max(time, start)
                     if time == start or self._stays_free(query, group, chosen, time):
@@ -94,20 +96,27 @@ class Slots:
         self._earliest[group.form] = NEVER
         return 0
 
-    def _past_clash(self, group: Group, start: Time, by: Time) -> Time:
-        """The next start worth trying, if even the nodes that have room by a later time are too few.
+    def _release_after(self, time: Time) -> Time:
+        at: int = bisect_right(self._releases, time)
+        return self._releases[at] if at < len(self._releases) else NEVER
 
-        It looks from the end backwards, so that one clash rules out all starts up to it.
-        """
+    def _ready(self, group: Group, time: Time) -> int:
         assert group.readiness is not None
-        times, free, releases = self._times, self._free, self._releases
-        nodes = group.nodes & group.readiness.by(by + self._kill_wait)
-        at: int = bisect_right(times, start + group.length - 1) - 1
-        while enough(group, nodes := nodes & free[at]):
-            if times[at] <= start:
-                return start
-            at -= 1
-        return releases[min(bisect_right(releases, max(start, times[at])), bisect_right(releases, by) - 1)]
+        return group.nodes if time == NEVER else group.readiness.by(time + self._kill_wait)
+
+    def _next_chance(self, group: Group, window: "_Window") -> Time:
+        """A later start is rid of more claims and more running jobs, so halving finds the first."""
+        times, low, high = self._times, window.first + 1, window.split
+        while low < high:
+            middle = (low + high) // 2
+            nodes = window.since(middle)
+            if enough(group, nodes) and enough(
+                group, nodes & self._ready(group, self._release_after(times[middle]))
+            ):
+                high = middle
+            else:
+                low = middle + 1
+        return times[low] if low < len(times) else NEVER
 
     def _stays_free(self, query: Query | None, group: Group, nodes: int, start: Time) -> bool:
         closed = query is not None and nodes & ~self._open(query, group, start, NEVER)[0]
@@ -121,21 +130,20 @@ class Slots:
 
     def _will_run(self, group: Group, nodes: int) -> tuple[Time, int]:
         """When and where the job fits, as the running jobs on these nodes are thought away batch by batch."""
-        now, ends, holders = self._planner.now, group.ends.times, group.ends.nodes
+        now, ends, running = self._planner.now, group.ends.times, group.ends
         if chosen := self._choose(group, nodes, now):
             return now, chosen
         every, width = self._ends.times, _FIRST_BATCH
-        at = _next_on(holders, nodes, 0)
+        bits = nodes.to_bytes(nodes.bit_length() // 8 + 1, "little")
+        at = running.next_on(nodes, bits, 0, 1)
         anchor = self._floor(max(ends[at], now), width) + width if at < len(ends) else NEVER
         while at < len(ends):
-            last = max(at, bisect_right(ends, anchor + width) - 1)
-            while not holders[last] & nodes:
-                last -= 1
-            at = _next_on(holders, nodes, last + 1)
+            beyond: int = max(at + 1, bisect_right(ends, anchor + width))
+            last, at = running.next_on(nodes, bits, beyond - 1, -1), running.next_on(nodes, bits, beyond, 1)
             other: int = bisect_right(every, ends[last])
             # A batch whose last job is on other nodes takes in one more on these, however late that ends.
             if at < len(ends) and every[min(other, len(every) - 1)] <= anchor + width:
-                last, at = at, _next_on(holders, nodes, at + 1)
+                last, at = at, running.next_on(nodes, bits, at + 1, 1)
                 other = bisect_right(every, ends[last])
             if chosen := self._choose(group, nodes, time := max(ends[last], now + 1)):
                 return time, chosen
@@ -183,12 +191,37 @@ class Slots:
         return at + 1
 
 
+class _Window:
+    """The nodes that are unclaimed for a job's whole limit, as its start moves on. Records are read once."""
+
+    def __init__(self, times: list[Time], free: list[int], group: Group) -> None:
+        self._times, self._free, self._group = times, free, group
+        self.first = self.split = self._end = 0
+        self._before: list[int] = []  # Unclaimed over the last 1, 2, 3... records before `split`.
+        self._after = 0  # Unclaimed from `split` to `_end`.
+
+    def unclaimed(self, start: Time) -> int:
+        free, group = self._free, self._group
+        self.first = bisect_right(self._times, start) - 1
+        end: int = max(self.first + 1, bisect_right(self._times, start + group.length - 1))
+        if self.first >= self.split:
+            self.split = self._end = at = end
+            self._after = nodes = group.nodes
+            self._before = before = []
+            while at > self.first and (nodes := nodes & free[at - 1]):
+                before.append(nodes)
+                at -= 1
+        while self._end < end:
+            self._after &= free[self._end]
+            self._end += 1
+        return self.since(self.first)
+
+    def since(self, record: int) -> int:
+        """From a record before `split` to the window's end."""
+        at = self.split - 1 - record
+        return self._before[at] & self._after if at < len(self._before) else 0
+
+
 def enough(group: Group, nodes: int) -> bool:
     """Could these nodes hold one of the group's jobs, by their number?"""
     return nodes != 0 and (group.fewest == 1 or nodes.bit_count() >= group.fewest)
-
-
-def _next_on(holders: list[int], nodes: int, at: int) -> int:
-    while at < len(holders) and not holders[at] & nodes:
-        at += 1
-    return at
