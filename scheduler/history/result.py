@@ -104,7 +104,7 @@ def _jobs(table: pl.DataFrame) -> pl.DataFrame:
     never = pl.when(_END.is_null()).then(pl.lit("unfinished")).otherwise(pl.lit("cancelled"))
     end = pl.when(ran).then(pl.max_horizontal(_END, _START + _RUN))
     wait, cpu_s = (_START - _SUBMIT).round(6), pl.col("cores") * _RUN
-    one_node = (pl.col("nodes").fill_null(1) == 1) & (pl.col("memory_mb") > 0)
+    one_node = (pl.col("nodes").fill_null(1) == 1) & (pl.col("memory_mb") > 0) & (_RUN > 0)
     jobs = table.select(
         pl.col("job_id", *rows.TEXTS).cast(pl.String),
         *("submit_s", "start_s", "run_s", "limit_s", "cores", "memory_mb", "gpus", "counted"),
