@@ -224,6 +224,8 @@ def editable_run(request: HttpRequest, key: str) -> Run:
 def base_run(request: HttpRequest, key: str) -> Run:
     """To start others from, and not to save: it names the user as its owner, so that they will be theirs."""
     run = editable_run(request, key)
+    if run.recorded:
+        raise Http404("A History simulates nothing, so it cannot be varied or compared. Set up a run first.")
     run.owner = user(request)
     return run
 

@@ -2,7 +2,7 @@
 
 import io
 
-from django.http import FileResponse, HttpRequest
+from django.http import FileResponse, Http404, HttpRequest
 from django.views.decorators.http import require_safe
 
 from dashboard.accounts import gate
@@ -18,6 +18,8 @@ NAMES = (*export.FILES, inputs.BUNDLE)
 
 
 def inputs_of(run: Run) -> tuple[Workload, Site]:
+    if run.recorded:
+        raise Http404("A History has no run to repeat. Its log is in the library.")
     return run.disclosure.inputs(store.model(run.workload), drafts.original_site(run))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from dashboard.charts import why
+from scheduler.analysis.outcomes import EFFICIENCIES
 from scheduler.figures.places import among, gpu_names, node_names
 from scheduler.figures.style import clock
 from scheduler.model import units
@@ -24,10 +25,11 @@ FACTS: tuple[tuple[str, str, Any], ...] = (
     ("Memory", "memory_mb", units.memory),
     ("GPUs", "gpus", "{:,.10g}".format),
     ("Energy", "energy_j", units.energy),
+    *((f"{title} used", name, units.percent) for name, title in EFFICIENCIES.items()),
     ("Preemptions", "preemptions", str),
     ("Work lost", "lost_s", units.duration),
 )
-SHOWN_AT_ZERO = ("submit_s", "wait_s", "recorded_wait_s")
+SHOWN_AT_ZERO = ("submit_s", "wait_s", "recorded_wait_s", *EFFICIENCIES)
 
 
 def context(result: Result, row: int, calendar: Calendar | None) -> dict[str, Any]:
@@ -40,13 +42,14 @@ def context(result: Result, row: int, calendar: Calendar | None) -> dict[str, An
     parents = result.dependencies.filter(pl.col("job") == row)
     return {
         "job": job,
-        "why": why.of_job(result, row, calendar),
+        "why": None if result.recorded else why.of_job(result, row, calendar),
         "until_s": job["submit_s"] if job["end_s"] is None else job["end_s"],
         "assumed": result.assumed,
         "facts": [
             (title, clock(job[name], calendar) if show is clock else show(job[name]), name == "energy_j")
             for title, name, show in FACTS
-            if job[name] or (job[name] == 0 and name in SHOWN_AT_ZERO)
+            if job.get(name) or (job.get(name) == 0 and name in SHOWN_AT_ZERO)
+            if not (result.recorded and name == "recorded_wait_s")
         ],
         "segments": [
             _timed(segment, calendar)

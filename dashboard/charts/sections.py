@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dashboard.charts import by_group, facts, why
+from dashboard.charts import by_group, facts, history, why
 from dashboard.runs import fidelity, slurm_specs
 from dashboard.runs.models import Run
 from dashboard.telemetry import sections as telemetry
@@ -39,6 +39,8 @@ class Section:
 
 
 def _overview(run: Run, result: Result, view: View) -> Context:
+    if result.recorded:
+        return {"headlines": headlines(result), "findings": history.linked(result), "notes": result.notes}
     carried = fidelity.carried(run)
     return {
         "headlines": headlines(result),
@@ -61,6 +63,8 @@ def _schedule(run: Run, result: Result, view: View) -> Context:
 
 
 def _waiting(run: Run, result: Result, view: View) -> Context:
+    if result.recorded:
+        return {}
     recorded, jobs = result.summary["recorded_waits"], result.summary["recorded_jobs"]
     if view.only and jobs:
         kept = filtered.counting(result, view.only).jobs
@@ -102,6 +106,7 @@ def _draws(figure: str) -> Callable[[Result], bool]:
 SECTIONS = (
     Section("overview", "Overview", _overview),
     Section("groups", "Groups", _groups, _draws("group_usage")),
+    Section("usage", "Usage", lambda run, result, view: history.usage(result, view), _draws("by_arrival")),
     Section("schedule", "Schedule", _schedule, _draws("gantt")),
     Section("waiting", "Waiting", _waiting, _draws("queue")),
     Section("power", "Power", _power, _draws("power"), ("stack",), filtered=False),

@@ -10,6 +10,7 @@ from django.core.paginator import Paginator
 from pydantic import Field
 
 from scheduler.analysis import groups, waiting
+from scheduler.analysis.outcomes import EFFICIENCIES
 from scheduler.figures import filtered
 from scheduler.figures.memo import per_result
 from scheduler.figures.style import clock
@@ -46,13 +47,14 @@ COLUMNS = (
     Column("wait_s", "Waited", units.duration),
     Column("run_s", "Ran", units.duration),
     Column("limit_s", "Limit", units.duration, optional=True),
-    Column("energy_j", "Energy", units.energy),
+    Column("energy_j", "Energy", units.energy, optional=True),
+    *(Column(name, f"{title} used", units.percent, optional=True) for name, title in EFFICIENCIES.items()),
 )
 
 
 class Query(View):
     q: str = ""
-    state: Literal["", "done", "killed", "rejected", "skipped", "cancelled"] = ""
+    state: Literal["", "done", "killed", "rejected", "skipped", "cancelled", "failed", "unfinished"] = ""
     sort: str = "submit_s"  # A column's name, after a minus for largest first.
     page: Annotated[int, Field(ge=1)] = 1
 
@@ -87,10 +89,10 @@ def context(result: Result, query: Query) -> dict[str, Any]:
 
 def whole(result: Result, view: View, most: int) -> tuple[list[Column], list[tuple[list[str], list[Any]]]]:
     """For a file: each job's texts, and the numbers to sort by. The last column says why it waited most."""
-    columns = [*_shown(result, view), Column("cause", "Waited most for")]
-    jobs = result.jobs.head(most).with_columns(
-        waiting.main_causes(result).head(most).replace(TITLES).alias("cause")
-    )
+    columns, jobs = _shown(result, view), result.jobs.head(most)
+    if not result.recorded:
+        columns.append(Column("cause", "Waited most for"))
+        jobs = jobs.with_columns(waiting.main_causes(result).head(most).replace(TITLES).alias("cause"))
     rows = []
     for job in jobs.select(column.name for column in columns).iter_rows():
         cells = list(zip(columns, job, strict=True))
@@ -122,6 +124,7 @@ def _columns(result: Result) -> list[Column]:
     return [
         column
         for column in COLUMNS
+        if column.name in result.jobs
         if not column.optional or (result.jobs[column.name] != (0 if column.numeric else "")).any()
     ]
 

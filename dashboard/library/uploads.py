@@ -158,10 +158,11 @@ def report(request: HttpRequest) -> HttpResponse:
     if not versions:
         raise Http404
     # Files that came together are meant to run together: the first of each kind is preselected.
-    together = {version.item.kind: version.pk for version in reversed(versions)}
-    together.pop("telemetry", None)
+    firsts = {version.item.kind: version for version in reversed(versions)}
+    together = {kind: version.pk for kind, version in firsts.items() if kind != "telemetry"}
     context = {
         "versions": versions,
+        "history_of": "workload" in firsts and histories.has_history(firsts["workload"]) and firsts.values(),
         "runnable": bool(together),
         "run_url": reverse("runs:new", query=together),
     }

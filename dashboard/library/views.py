@@ -11,6 +11,7 @@ from dashboard.editor.models import unsaved
 from dashboard.library import downloads, store
 from dashboard.library.models import RUN_INPUTS, Kind
 from dashboard.records import Damaged
+from dashboard.runs import histories
 from scheduler.model.errors import InputError
 
 
@@ -38,6 +39,7 @@ def item(request: HttpRequest, key: str) -> HttpResponse:
     }
     try:
         context["writers"] = downloads.other_formats(version)
+        context["has_history"] = histories.has_history(version)
     except Damaged as damage:
         context["damage"] = damage
     return render(request, "library/item.html", context)

@@ -1,8 +1,12 @@
 """A log's History is a run that simulates nothing, so it is stored, listed and shared as any other."""
 
+from typing import Any
+from urllib.parse import urlencode
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from dashboard.accounts import gate, quotas
@@ -13,6 +17,8 @@ from dashboard.runs import lifecycle
 from dashboard.runs.models import Run
 from scheduler.model.errors import InputError
 from scheduler.model.result import RECORDED
+
+MOST_OFFERED = 100
 
 
 def has_history(version: Version) -> bool:
@@ -45,10 +51,33 @@ def of_upload(maker: Maker, versions: list[Version]) -> Run | None:
         return None
 
 
+def context(request: HttpRequest, run: Run, key: str) -> dict[str, Any]:
+    """For the top of its page. A share link has none of this."""
+    if key != run.pk:
+        return {}
+    stored = gate.versions(request).filter(item__listed=True).order_by("-created_at")
+    return {
+        "report_url": reverse("library:report", query={"of": [version.pk for version in run.inputs]}),
+        "import_notes": sum(len(version.facts["notes"]) for version in run.inputs),
+        "run_query": urlencode({each.item.kind: each.pk for each in run.inputs if each != run.telemetry}),
+        "joinable": [
+            (
+                title,
+                own,
+                list(dict.fromkeys(filter(None, [own, *stored.filter(item__kind=kind)[:MOST_OFFERED]]))),
+            )
+            for title, kind, own in (
+                ("Site", Kind.SITE, run.site),
+                ("GPU telemetry", Kind.TELEMETRY, run.telemetry),
+            )
+        ],
+    }
+
+
 @require_POST
 def show(request: HttpRequest) -> HttpResponse:
     """Each `of` names a version: the log, and maybe a site, a tariff and GPU telemetry."""
-    versions = gate.named_versions(request, request.POST.getlist("of"))
+    versions = gate.named_versions(request, list(filter(None, request.POST.getlist("of"))))
     inputs = {version.item.kind: version for version in versions.order_by("-created_at")}
     if Kind.WORKLOAD not in inputs:
         raise Http404

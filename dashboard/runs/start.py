@@ -77,7 +77,7 @@ def new(request: HttpRequest) -> HttpResponse:
     """The page posts the form through htmx, without submitting it, when a choice changes what it shows."""
     data = {name: str(value) for name, value in (request.POST or request.GET).items()}
     if "again" in data:
-        data = forms.data_of(gate.editable_run(request, data["again"]))
+        data = forms.data_of(gate.base_run(request, data["again"]))
     submitted = request.method == "POST" and "HX-Request" not in request.headers
     form = forms.RunForm(request, data, submitted=submitted)
     if submitted and form.is_valid():

@@ -15,7 +15,7 @@ from dashboard.charts import page as charts
 from dashboard.operations import health
 from dashboard.play import views as play
 from dashboard.records import Damaged
-from dashboard.runs import lifecycle, setting_specs, variants
+from dashboard.runs import histories, lifecycle, setting_specs, variants
 from dashboard.runs.models import Run, State
 from dashboard.sharing import views as sharing
 
@@ -36,7 +36,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     run = gate.viewable_run(request, key)
     context = {
         "section": "run",
-        "used": setting_specs.used(run),
+        **(histories.context(request, run, key) if run.recorded else {"used": setting_specs.used(run)}),
         "finished": run.state == State.DONE,
         **_progress(run),
         **sharing.context(run, key),

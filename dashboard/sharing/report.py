@@ -60,7 +60,7 @@ def of_run(request: HttpRequest, key: str) -> FileResponse:
     context = page.whole(run, query) | {
         "body": "charts/result.html",
         "run": run,
-        "used": setting_specs.used(run),
+        "used": None if run.recorded else setting_specs.used(run),
         "table": {"columns": columns, "left_out": len(result.jobs) - len(rows)},
         "jobs": _script_data(
             {

@@ -35,20 +35,21 @@ def of_fleet(fleet: Fleet) -> dict[str, Any]:
 @per_result
 def of_run(result: Result) -> dict[str, Any]:
     summary, jobs = result.summary, gpu_idle.by_job(result)
-    idle_h = float(jobs["idle_gpu_h"].sum())
+    idle_h, known = float(jobs["idle_gpu_h"].sum()), gpu_idle.is_known(result)
     facts = [
         ("GPUs", f"{summary['gpus']:,}"),
         ("Held by jobs", f"{summary['gpu_utilization'] or 0:.0%}"),
-        ("Really used", f"{summary['gpu_load'] or 0:.0%}"),
-        ("Held but idle", f"{_hours(idle_h)} GPU-hours"),
+        ("Really used", f"{summary['gpu_load'] or 0:.0%}" if known else "Unknown"),
+        ("Held but idle", f"{_hours(idle_h)} GPU-hours" if known else "Unknown"),
         ("Energy", units.energy(summary["gpu_energy_j"] or 0)),
     ]
     users = gpu_idle.by_user(jobs.with_columns(pl.col("user").fill_null("")))
     return of_fleet(gpus.simulated(result)) | {
         "facts": facts,
         "held": len(jobs) > 0,
+        "known": known,
         "load": result.settings.gpu_load,
-        "idle_jobs": _most_idle(jobs),
+        "idle_jobs": _most_idle(jobs) if known else [],
         "idle_users": _most_idle(users) if (users["user"] != "").any() else [],
     }
 

@@ -8,6 +8,7 @@ from scheduler.figures import (
     filtered,
     gantt,
     gpus,
+    history,
     power,
     shares,
     usage,
@@ -35,7 +36,10 @@ def figures(result: Result) -> dict[str, Builder]:
         }
     if not result.summary["makespan_s"]:
         return found
-    found |= {"power": power.power, "utilisation": usage.utilisation, "queue": usage.queue}
+    found |= {"utilisation": usage.utilisation, "queue": usage.queue}
+    if result.recorded:
+        return found | history.builders(result)
+    found["power"] = power.power
     # With assumed power and assumed air flow, the map would only repeat which nodes are busy.
     if "nodes" not in result.assumed or any(span.node.fans for span in result.inventory.spans):
         found["outlet_temperature"] = power.outlet_temperature

@@ -10,7 +10,7 @@ from scheduler.analysis import groups
 from scheduler.analysis.groups import Only
 from scheduler.figures import filtered
 from scheduler.figures.memo import per_result
-from scheduler.figures.style import BLUE, NEUTRAL, ORANGE, RED, SERIES, label
+from scheduler.figures.style import BLUE, GREEN, NEUTRAL, ORANGE, PINK, RED, SERIES, label
 from scheduler.model.result import Result
 
 # Shades of viridis, which keep their order in grey and show on light and dark alike.
@@ -22,6 +22,13 @@ _WAITS = (
     (86_400, "Up to 1 d", "#e8d324"),
     (np.inf, "Over 1 d", RED),
 )
+_RECORDED = {
+    "done": ("Completed", BLUE),
+    "failed": ("Failed", PINK),
+    "killed": ("Timed out or requeued", RED),
+    "cancelled": ("Cancelled", NEUTRAL),
+    "unfinished": ("Unfinished", GREEN),
+}
 _KINDS = ("best-effort", "reservation", "immediate", "deadline")
 
 
@@ -41,6 +48,12 @@ def colouring(result: Result, by: str, only: Only = ()) -> Colouring:
         limits, names, colours = zip(*_WAITS, strict=True)
         classes = np.searchsorted(limits, jobs["wait_s"].fill_null(0).to_numpy())
         return Colouring(list(names), list(colours), classes.astype(np.uint8))
+    if by == "state" and result.recorded:
+        names, colours = zip(*_RECORDED.values(), strict=True)
+        known = jobs["state"].replace_strict(
+            list(_RECORDED), range(len(names)), default=0, return_dtype=pl.UInt8
+        )
+        return Colouring(list(names), list(colours), known.to_numpy())
     if by == "state":
         state = pl.when(pl.col("state") == "killed").then(2).when(pl.col("preemptions") > 0).then(1)
         classes = jobs.select(state.otherwise(0)).to_series().to_numpy()
