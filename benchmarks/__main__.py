@@ -29,6 +29,7 @@ SUITES = {
     "crowd": crowd.twenty_people,
     "overload": overload.long_queue,
     "sacct": commands.sacct,
+    "history": commands.history,
     "million": commands.million,
     "busy-million": busy.million,
 }

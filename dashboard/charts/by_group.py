@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import polars as pl
+
 from scheduler.analysis import groups
+from scheduler.analysis.partitions import held_while_waiting, utilization
 from scheduler.figures.by_group import MOST, hours, totals
 from scheduler.figures.memo import per_result
 from scheduler.figures.view import View
@@ -12,6 +15,7 @@ from scheduler.model.result import Result
 from scheduler.model.schedule import State
 
 MOST_ROWS = 100
+MOST_WAITED = 8  # Partitions for which a History says how full they were meanwhile.
 _WHOLE = "{:,}".format
 COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "jobs": ("Jobs", _WHOLE),
@@ -57,4 +61,13 @@ def table(result: Result, view: View) -> dict[str, Any]:
 def partitions(result: Result) -> list[dict[str, Any]]:
     if not any(span.node.partitions for span in result.inventory.spans):
         return []
-    return groups.partition_utilization(result).to_dicts()
+    rows = utilization(result).to_dicts()
+    if result.recorded:  # The evidence for its finding.
+        waits = totals(result, "partition", ()).filter(pl.col("max_wait_s") > 0)
+        waited = set(waits.top_k(MOST_WAITED, by=pl.col("mean_wait_s") * pl.col("counted"))["group"])
+        for row in rows:
+            shares = held_while_waiting(result, row["partition"]) if row["partition"] in waited else {}
+            row["while_waiting"] = ", ".join(
+                f"{units.percent(min(1, share))} of {of}" for of, share in shares.items()
+            )
+    return rows

@@ -1,13 +1,12 @@
 """What a log shows at first sight, each in a sentence that points to its evidence."""
 
+from math import ceil
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from scheduler.analysis import groups, outcomes
+from scheduler.analysis import groups, outcomes, partitions
 from scheduler.analysis.metrics import WAIT, percentile
-from scheduler.energy.ranges import Flags, Ints, cover, floats, ints
 from scheduler.model.result import Result
 from scheduler.model.units import duration, percent
 
@@ -61,14 +60,11 @@ def _who_waits(result: Result) -> Finding | None:
 
 def _what_is_full(result: Result) -> Finding | None:
     """The partition whose jobs did the most waiting, and how full its nodes were meanwhile."""
-    totals, site = _waiting(result, "partition"), result.inventory
+    totals = _waiting(result, "partition")
     if not len(totals) or result.summary["mean_wait_s"] < _NOTICED_S:
         return None
     name = totals["group"][0]
-    named = set(site.partitions_of(name))
-    inside = np.array([not named or not named.isdisjoint(span.node.partitions) for span in site.spans])
-    jobs = result.jobs.select("partition", "submit_s", "start_s").drop_nulls()
-    shares = _held_while_waiting(result, jobs.filter(partition=name) if named else jobs, inside)
+    named, shares = result.inventory.partitions_of(name), partitions.held_while_waiting(result, name)
     resource = max(shares, key=shares.__getitem__)
     place, state = (
         f"The partition {name}" if named else "The cluster",
@@ -79,33 +75,6 @@ def _what_is_full(result: Result) -> Finding | None:
     if named and len(totals) > 1:
         sentence += f" It has {percent(totals['wait_s'][0] / float(totals['wait_s'].sum()))} of all waiting."
     return Finding("What is full", sentence, "partitions", "partition")
-
-
-def _held_while_waiting(result: Result, jobs: pl.DataFrame, inside: Flags) -> dict[str, float]:
-    """The share of the cores and of the GPUs of some spans, as a mean over every second that a job waited."""
-    site, schedule, times = result.inventory, result.schedule, floats(result.usage["time_s"])
-
-    def steps(table: pl.DataFrame, *columns: str) -> list[Ints]:
-        return [np.searchsorted(times, floats(table[name])).clip(max=len(times) - 1) for name in columns]
-
-    arrived, started = steps(jobs, "submit_s", "start_s")
-    waiting = cover(arrived, started, np.ones(len(jobs)), len(times))
-    waited = np.append(0, np.cumsum(waiting[:-1] * np.diff(times)))
-    since, until = steps(schedule.segments, "start_s", "end_s")
-    weights = (waited[until] - waited[since]) / (waited[-1] or 1)
-    edges = np.array([span.first_core for span in site.spans] + [site.cores])
-    below = np.append(0, np.cumsum(np.diff(edges) * inside))
-    first, end = (
-        np.interp(floats(schedule.holds[name]), edges, below) for name in ("first_core", "end_core")
-    )
-    shares = {"cores": float((end - first) @ weights[ints(schedule.holds["segment"])] / below[-1])}
-    if gpus := sum(
-        span.node.count * span.node.gpu_count for span, own in zip(site.spans, inside, strict=True) if own
-    ):
-        there = np.repeat(inside, [span.node.count for span in site.spans])[ints(schedule.units["node"])]
-        held = floats(schedule.units["amount"]) * there
-        shares["GPUs"] = float(held @ weights[ints(schedule.units["segment"])] / gpus)
-    return shares
 
 
 def _what_was_wasted(result: Result) -> Finding | None:
@@ -130,7 +99,7 @@ def _limits(result: Result) -> Finding | None:
     if not len(shares):
         return None
     median = shares.select(percentile(pl.col("share"), 50)).item()
-    used = percent(median) if median < 0.005 else f"at most {np.ceil(100 * median - 1e-9):.0f}%"
+    used = percent(median) if median < 0.005 else f"at most {ceil(100 * median - 1e-9)}%"
     used = used if median else "none"
     sentence = f"Half of the completed jobs used {used} of their time limit."
     return Finding("Time limits", sentence, "limits")

@@ -2,11 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-import numpy as np
 import polars as pl
 
 from scheduler.analysis.metrics import FAILED, WAIT, percentile
-from scheduler.energy.ranges import cover, floats, ints, locate, sums
 from scheduler.model.result import Result
 from scheduler.model.units import counted
 
@@ -77,41 +75,3 @@ def by_group(result: Result, by: str, only: Only = ()) -> pl.DataFrame:
     groups = groups.with_columns(pl.col(pl.Float64).round_sig_figs(12))
     order = ["group"] if by == "size" else [-pl.col("core_hours"), "group"]
     return groups.sort(order).with_columns(pl.col("group").cast(pl.String))
-
-
-def partition_utilization(result: Result) -> pl.DataFrame:
-    """For each partition, the share of its nodes' cores and GPUs that any job held in the measured time."""
-    site, schedule, summary = result.inventory, result.schedule, result.summary
-    since = (summary["first_submit_s"] or 0) + result.settings.warm_up
-    length = summary["measured_s"]
-    start, end = (
-        floats(schedule.segments[name]).clip(since, since + length) for name in ("start_s", "end_s")
-    )
-    holds, gpus = schedule.holds.drop_nulls("first_core"), schedule.units.filter(resource="gpu")
-    seconds = (end - start)[ints(holds["segment"])]
-    # The core-seconds below each edge of a span of like nodes.
-    edges = np.array([span.first_core for span in site.spans] + [site.cores], dtype=np.float64)
-    below = np.zeros(len(edges))
-    for column, sign in (("first_core", 1), ("end_core", -1)):
-        cores = floats(holds[column])
-        after, last = locate(edges, cores) + 1, np.full(len(cores), len(edges))
-        below += sign * (
-            edges * cover(after, last, seconds, len(edges)) - cover(after, last, seconds * cores, len(edges))
-        )
-    spans = locate(np.array([span.first for span in site.spans]), ints(gpus["node"]))
-    gpu_s = sums(spans, (end - start)[ints(gpus["segment"])] * floats(gpus["amount"]), len(site.spans))
-    rows = [
-        (name, node.count, node.count * node.cores, node.count * node.gpu_count, own_core_s, own_gpu_s)
-        for span, own_core_s, own_gpu_s in zip(site.spans, np.diff(below), gpu_s, strict=True)
-        for node in [span.node]
-        for name in node.partitions
-    ]
-    counts = dict.fromkeys(("nodes", "cores", "gpus"), pl.Int64)
-    schema = {"partition": pl.String, **counts, "core_s": pl.Float64, "gpu_s": pl.Float64}
-    totals = pl.DataFrame(rows, schema, orient="row").group_by("partition").sum()
-    shares = {
-        name: pl.when(pl.col(size) * length > 0).then((pl.col(held) / pl.col(size) / length).round(9).abs())
-        for name, held, size in (("utilization", "core_s", "cores"), ("gpu_utilization", "gpu_s", "gpus"))
-    }
-    table = totals.select("partition", *counts, **shares)
-    return table.sort("utilization", "partition", descending=[True, False], nulls_last=True)

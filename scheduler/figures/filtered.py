@@ -7,7 +7,8 @@ import polars as pl
 
 from scheduler.analysis import groups
 from scheduler.analysis.groups import Only
-from scheduler.energy.ranges import cover, floats
+from scheduler.analysis.tables import usage_of
+from scheduler.energy.ranges import floats
 from scheduler.figures.memo import per_result
 from scheduler.figures.view import extent
 from scheduler.model.result import Result
@@ -47,15 +48,11 @@ def _usage(result: Result, only: Only) -> pl.DataFrame:
     ready = pl.coalesce(booked, pl.max_horizontal("submit_s", "ready_s"))
     present = jobs.select(ready=pl.min_horizontal(ready, "start_s", gone), gone=gone)
     present = present.filter(chosen & (jobs["start_s"].is_not_null() | withdrawn))
-    edges = [floats(column) for column in (*present, held["start_s"], held["end_s"])]
-    times, at = np.unique(np.concatenate([*edges, span]), return_inverse=True)
-    came, left, since, until, _ = np.split(at, np.cumsum([len(each) for each in edges]))
     amounts = {
         "cores": floats(jobs["cores"].gather(held["job"])),
         "gpus": floats(jobs["gpus"].gather(held["job"])),
         "running": (held["kind"] == "run").to_numpy().astype(float),
         "waiting": -np.ones(len(held)),
     }
-    columns = {name: cover(since, until, values, len(times)) for name, values in amounts.items()}
-    columns["waiting"] += cover(came, left, np.ones(len(came)), len(times))
-    return pl.DataFrame({"time_s": times} | columns)
+    came, left, since, until = map(floats, (*present, held["start_s"], held["end_s"]))
+    return usage_of((span[0], span[1]), (came, left), (since, until), amounts)

@@ -19,7 +19,11 @@ from scheduler.model import units
 from scheduler.model.result import Result
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-_SHOW: dict[str, Callable[[float], str]] = {"seconds": units.duration, "share": units.percent, "count": series.jobs}
+_SHOW: dict[str, Callable[[float], str]] = {
+    "seconds": units.duration,
+    "share": units.percent,
+    "count": series.jobs,
+}
 _STEPS_S = (1, 10, 30, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86_400, 7 * 86_400)
 
 
@@ -28,7 +32,9 @@ def builders(result: Result) -> dict[str, Callable[[Result, View], Figure]]:
     if result.summary["epoch_s"] is not None:
         found["by_hour"] = by_hour
     if len(outcomes.limit_shares(result.jobs)):
-        found["limit_used"] = lambda result, view: _histogram(view, outcomes.limit_shares(kept(result, view.only))["share"])
+        found["limit_used"] = lambda result, view: _histogram(
+            view, outcomes.limit_shares(kept(result, view.only))["share"]
+        )
     return found | {name: _of_column(name) for name in outcomes.efficiencies(result.jobs)}
 
 
@@ -49,7 +55,9 @@ def cores_by_group(result: Result, view: View) -> Figure:
     for column, sign in (("start_s", 1), ("end_s", -1)):
         times = floats(segments[column]).clip(edges[0], edges[-1])
         at = offset + np.searchsorted(edges, times)
-        amounts, moments = (sums(at, each, held.size).reshape(shape).cumsum(1) for each in (cores, cores * (times - edges[0])))
+        amounts, moments = (
+            sums(at, each, held.size).reshape(shape).cumsum(1) for each in (cores, cores * (times - edges[0]))
+        )
         held += sign * (amounts * (edges - edges[0]) - moments)
     means = (np.diff(held) / np.diff(edges)).round(3).clip(0)
     shown = [each for each in zip(colours.names, means, colours.colours, strict=True) if each[1].any()]
@@ -121,7 +129,10 @@ def by_hour(result: Result, view: View) -> Figure:
         "y": list(DAYS),
         "z": values.round(4).tolist(),
         "text": [
-            ["" if np.isnan(value) else f"<b>{day} {hour:02}:00</b><br>{measure.title}: {show(value)}" for hour, value in enumerate(row)]
+            [
+                "" if np.isnan(value) else f"<b>{day} {hour:02}:00</b><br>{measure.title}: {show(value)}"
+                for hour, value in enumerate(row)
+            ]
             for day, row in zip(DAYS, values.tolist(), strict=True)
         ],
         "hoverinfo": "text",
@@ -134,7 +145,9 @@ def by_hour(result: Result, view: View) -> Figure:
         "colorbar": {"thickness": 8, "outlinewidth": 0, **_ticks(measure, highest, 4)},
     }
     hours = list(range(0, 24, 6 if view.narrow else 3))
-    xaxis = style.axis(view, showgrid=False, range=[0, 24], tickvals=hours, ticktext=[f"{h:02}:00" for h in hours])
+    xaxis = style.axis(
+        view, showgrid=False, range=[0, 24], tickvals=hours, ticktext=[f"{h:02}:00" for h in hours]
+    )
     yaxis = style.axis(view, showgrid=False, autorange="reversed", ticklabelstandoff=4)
     margin = {"l": 40 if view.narrow else view.margins[0], "r": 8, "t": 8, "b": 24}
     return {"data": [trace], "layout": style.layout(view, 200, xaxis=xaxis, yaxis=yaxis, margin=margin)}
@@ -154,10 +167,21 @@ def _histogram(view: View, shares: pl.Series) -> Figure:
         "y": counts,
         "width": 9,
         "marker": {"color": style.BLUE},
-        "hovertext": [f"{10 * n}% to {10 * n + 10}%: {units.counted(count)}" for n, count in enumerate(counts)],
+        "hovertext": [
+            f"{10 * n}% to {10 * n + 10}%: {units.counted(count)}" for n, count in enumerate(counts)
+        ],
         "hoverinfo": "text",
     }
     xaxis = style.axis(view, showgrid=False, range=[0, 100], dtick=20, ticksuffix="%")
-    yaxis = style.axis(view, automargin=True, title={"text": "Jobs"}, **series.jobs_axis(max(counts)))
+    yaxis = style.axis(
+        view,
+        automargin=True,
+        title={"text": "Jobs", "standoff": 10},
+        ticklabelstandoff=4,
+        **series.jobs_axis(max(counts)),
+    )
     margin = {"l": 8, "r": 20, "t": 8, "b": 24}
-    return {"data": [trace], "layout": style.layout(view, 160, xaxis=xaxis, yaxis=yaxis, margin=margin, showlegend=False)}
+    return {
+        "data": [trace],
+        "layout": style.layout(view, 160, xaxis=xaxis, yaxis=yaxis, margin=margin, showlegend=False),
+    }

@@ -116,7 +116,7 @@ def _jobs(table: pl.DataFrame) -> pl.DataFrame:
         bounded_slowdown=((end - _SUBMIT) / _RUN.clip(SHORTEST_RUN_S)).clip(1),
         kind=pl.lit("best-effort"),
         reason=pl.when(state != "done").then("the log says " + recorded).otherwise(pl.lit("")),
-        ready_s=_SUBMIT,
+        ready_s=pl.when(ran | ~pl.col("held")).then(_SUBMIT),
         due_s=None,
         lateness_s=None,
         preemptions=0,

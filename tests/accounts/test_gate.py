@@ -48,7 +48,7 @@ TABLE = [
     (OWNER, "token", "/tokens/<key>/", "revoke"),
     (MEMBERS, "project", "/", ". runs/ studies/ workloads/ sites/ tariffs/ telemetry/ upload/report"),
     (EDITORS, "project", "/", "upload workloads/new sites/new runs/new links/ bin/ bin/empty"),
-    (EDITORS, "project", "/", "examples/<slug>/run studies/new studies/count studies/compare"),
+    (EDITORS, "project", "/", "examples/<slug>/run studies/new studies/count studies/compare runs/history"),
     (SIGNED_IN, "", "/", "upload/columns"),  # It reads only what it is sent.
     (MEMBERS, "project", "/projects/<key>/", "."),
     (OWNER, "project", "/projects/<key>/", "rename delete role invite withdraw"),

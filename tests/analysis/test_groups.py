@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from scheduler import Gpu, Job, Node, Processor, Site, Tasks, Workload
-from scheduler.analysis import groups
+from scheduler.analysis import groups, partitions
 from scheduler.analysis.metrics import percentile
 from scheduler.simulation import simulate
 
@@ -54,7 +54,7 @@ def test_a_filter_takes_any_value_of_a_key_and_all_keys(result):
 
 
 def test_a_partition_is_as_full_as_its_nodes(result):
-    rows = groups.partition_utilization(result).select("partition", "utilization", "gpu_utilization").rows()
+    rows = partitions.utilization(result).select("partition", "utilization", "gpu_utilization").rows()
     assert rows == [("cpu", 11 / 16, None), ("all", pytest.approx(13 / 24), 0.5), ("gpu", 2 / 8, 0.5)]
 
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from dashboard.cli import main
 from scheduler import formats
-from scheduler.analysis import export, groups, outcomes
+from scheduler.analysis import export, outcomes, partitions
 from scheduler.analysis.findings import findings
 from scheduler.history.result import history
 from scheduler.history.stacking import stacked
@@ -53,7 +53,7 @@ def test_the_queue_has_those_that_never_started(result):
 def test_jobs_are_drawn_on_their_own_nodes(result):
     nodes = dict(export.segments(result).select("job_id", "nodes").rows())
     assert nodes == {"1": "0-1", "2": "0", "3": "0", "4": "2", "7": None}
-    shares = groups.partition_utilization(result).select("partition", "utilization", "gpu_utilization")
+    shares = partitions.utilization(result).select("partition", "utilization", "gpu_utilization")
     assert shares.rows() == [("cpu", 36 / 40, None), ("gpu", 4 / 20, 2 / 10)]
 
 
@@ -98,7 +98,7 @@ def test_a_job_on_a_node_that_the_site_lacks_is_counted_but_not_drawn():
 def test_time_before_the_log_s_own_beginning_is_in_no_utilisation():
     later = of(jobs_txt="sacct -S 2025-03-03T03:00:00\n" + LOG, slurm_conf=CONF)
     assert later.summary["utilization"] == pytest.approx((8 + 4) / 24)
-    assert groups.partition_utilization(later)["utilization"].to_list() == [12 / 16, 0]
+    assert partitions.utilization(later)["utilization"].to_list() == [12 / 16, 0]
 
 
 def swf(*jobs):
