@@ -5,6 +5,9 @@ from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.bench import RACKCAST, Bench
+from scheduler.analysis.findings import findings
+from scheduler.history import result as recorded
+from scheduler.inputs import load
 
 
 def log(bench: Bench) -> None:
@@ -55,6 +58,13 @@ def sacct(bench: Bench) -> None:
     inputs.slurm_site(bench.folder, 1_000_000)
     _reading(bench, bench.folder / "jobs.txt", "8 columns")
     _reading(bench, inputs.sacct_log(bench.folder / "sacct.txt", 1_000_000), "20 columns")
+
+
+def history(bench: Bench) -> None:
+    """In this process, since the difference of two commands' times would be mostly noise."""
+    given = load(inputs.sacct_log(bench.folder / "sacct.txt", 1_000_000))
+    seconds = bench.seconds(lambda: findings(recorded.history(given.logs, given.site)))
+    bench.report("History and its findings, once 1,000,000 rows of sacct are read", seconds, "s", 2)
 
 
 def _reading(bench: Bench, log: Path, columns: str) -> None:

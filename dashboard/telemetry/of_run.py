@@ -94,7 +94,7 @@ def sqlite(request: HttpRequest, key: str) -> HttpResponseBase:
 
 def _with_gpus(request: HttpRequest, key: str) -> Result:
     result = viewable_run(request, key).result()
-    if not (result.inventory.gpus and result.summary["makespan_s"]):
+    if result.recorded or not (result.inventory.gpus and result.summary["makespan_s"]):
         raise Http404("This run has no GPU metrics.")
     return result
 
