@@ -53,7 +53,7 @@ def refusal(run: Run) -> str:
     if run.state != State.DONE:
         return "It has no result."
     result = run.result()
-    if getattr(result, "recorded", False):
+    if result.recorded:
         return "A log does not record the scheduler's decisions."
     if not 0 < len(result.jobs) <= MOST_WATCHED_JOBS:
         return (
@@ -117,7 +117,7 @@ def _offers(request: HttpRequest, runs: list[Run]) -> dict[str, Any]:
     return {
         "beside": runs[1] if runs[1:] else None,
         "others": list(
-            dict.fromkeys([*runs[1:], *(each for each in like[:MOST_OFFERED] if each.policy != "history")])
+            dict.fromkeys([*runs[1:], *(each for each in like[:MOST_OFFERED] if not each.recorded)])
         ),
         "policies": [each for each in presets.catalogue().values() if each.name != run.resolved["policy"]],
         "link": both_shared and f"{pages.address(request)}/s/{run.token}/play?with={runs[1].token}",

@@ -25,9 +25,9 @@ def has(result, **figures):
     assert {key: result.summary[key] for key in figures} == pytest.approx(figures)
 
 
-def test_means_are_over_the_jobs_that_ran(mixed):
+def test_means_are_over_the_jobs_that_ran_and_a_reservation_s_lead_time_is_no_wait(mixed):
     has(mixed, jobs=4, done=2, killed=1, rejected=1, skipped=0, makespan_s=120)
-    has(mixed, mean_wait_s=170 / 3, median_wait_s=80, p95_wait_s=89, max_wait_s=90, mean_recorded_wait_s=60)
+    has(mixed, mean_wait_s=45, median_wait_s=45, p95_wait_s=90, max_wait_s=90, mean_recorded_wait_s=60)
     has(mixed, mean_turnaround_s=295 / 3, mean_bounded_slowdown=(1 + 9.5 + 5) / 3, utilization=430 / 480)
 
 
@@ -100,12 +100,19 @@ def test_what_cannot_be_known_is_none(plan, mean_wait_s):
     assert export.whole(result, "segments.csv").startswith(b"job_id,kind,start_s,end_s,nodes")
 
 
-def test_headlines_give_a_mean_with_the_counts_of_killed_and_rejected(mixed):
+def test_headlines_give_the_counts_of_killed_and_rejected_beside_the_mean(mixed):
     shown = {headline.label: headline for headline in headlines(mixed)}
     assert shown["Jobs done"][1:] == ("2 of 4", "1 killed, 1 rejected.")
-    assert shown["Mean wait"].value == "56.7 s"
-    assert "1 killed; 1 rejected" in shown["Mean wait"].sentence
+    assert shown["Mean wait"].value == "45 s"
+    # The log has the wait of only one of the two, so its mean would be of other jobs.
+    assert shown["Mean wait"].sentence == "95% of 2 counted jobs started within 1 min 30 s."
     assert (shown["Utilisation"].value, shown["Peak power"].value) == ("90%", "200 W")
+
+
+def test_headlines_say_how_many_of_the_jobs_that_are_done_failed_in_their_log():
+    plan = Plan(node(), job("a", recorded_state="failed"), job("b", recorded_state="cancelled"))
+    result = plan.run("a", 0, 10, (0, 1)).run("b", 0, 10, (1, 2)).result()
+    assert headlines(result)[0][1:] == ("2 of 2", "1 of them failed in the log.")
 
 
 def test_headlines_label_assumed_figures():

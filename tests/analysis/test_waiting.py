@@ -184,7 +184,8 @@ def check_truth(result, workload):
             "boot": len(states),
             "cap": result.settings.power_cap and len(now),
             "image": sent,
-            "limit": me.user in now["user"],
+            # Under Slurm, a job that has ended counts while it completes.
+            "limit": me.user in now["user"] or (result.settings.policy == "slurm" and end - start < 0.5),
             "standing": result.settings.standing_reservations,
             "outage": "DOWN" in states["state"],
             "drain": len(result.schedule.records),

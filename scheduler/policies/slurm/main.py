@@ -21,6 +21,7 @@ class MainScheduler:
         self._youngest: Time = config.get("bf_min_age_reserve") * SECOND
         self._lowest: int = config.get("bf_min_prio_reserve")
         self._possible: dict[tuple[Shape, int], bool] = {}
+        self._limited: dict[Group, None] = {}  # Held by a limit that is not Slurm's.
         self.starts = 0
 
     def reserves(self, entry: Entry) -> bool:
@@ -83,6 +84,10 @@ class MainScheduler:
         for partition in self._jobs.groups.partitions if whole else ():
             if partition.closed != number and partition.head is not None:
                 reasons.follow(partition)
+        for group in [group for group in self._limited if planner.eligible(group.job)]:
+            del self._limited[group]
+            if group.excuse == "limit":  # The pass did not get to it.
+                reasons.excuse(group, "")
         self.starts += starts
         queue.tidy()
         return whole
@@ -109,7 +114,7 @@ class MainScheduler:
         """Is it held by something else than running jobs? Then it holds back nobody."""
         group, cause = entry.group, ""
         if not self._planner.eligible(entry.job):
-            cause = "limit"
+            cause, self._limited[group] = "limit", None
         elif (closed := self._closed(entry)) and not self._fits_on(group, group.nodes & ~closed):
             cause = "ReqNodeNotAvail"
         self._jobs.reasons.excuse(group, cause)
