@@ -83,7 +83,7 @@ def phrase(name: str, title: str, value: str) -> str:
     noun = {"resize_nodes": "node", "resize_gpus": "GPU"}.get(name)
     if noun and value.isdecimal():
         value = f"{int(value):,}"
-    return f"{value} {noun}{'s' * (value != '1')}" if noun and value[0].isdigit() else f"{title} {value}"
+    return f"{value} {noun}{'s' * (value != '1')}" if noun and value != "not set" else f"{title} {value}"
 
 
 def labelled(error: InputError, policy: str) -> InputError:

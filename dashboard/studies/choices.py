@@ -1,6 +1,6 @@
 """What the reader of a study has chosen to look at."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -13,3 +13,4 @@ class Choices(view.Choices):
     along: str = ""
     wait: str = ""
     price: str = ""
+    scale: Literal["log", "linear"] = "log"  # Of the box plots.

@@ -6,48 +6,79 @@ from string import ascii_uppercase
 from typing import Any
 
 import polars as pl
+from django.http import QueryDict
 
 from dashboard.runs import fidelity, setting_specs, variants
-from dashboard.studies import comparisons, winners
-from dashboard.studies.axes import random_parts
+from dashboard.studies import by_group, comparisons, winners
+from dashboard.studies.axes import SEED
 from dashboard.studies.choices import Choices
 from dashboard.studies.models import Study
 from dashboard.studies.outcome import Outcome
-from scheduler.analysis import comparison, sweep
-from scheduler.analysis.measures import RARE_STATES, STATES, Measure
-from scheduler.analysis.sweep import Option
+from dashboard.studies.scoreboard import Scoreboard
+from scheduler.analysis import comparison, groups
+from scheduler.figures import boxes, style
 from scheduler.figures import comparison as figures
-from scheduler.figures import style
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
+from scheduler.model.calendar import zones
+
+_OF_WAITS = ("wait_s", "counted", "kind")
+_COLOURS = {"group": "Group", "state": "State", "wait": "Wait"}
+_SCALES = {"log": "Logarithmic", "linear": "Linear"}
 
 
 class Comparison:
     template = "studies/comparison.html"
 
-    def __init__(self, study: Study, choices: Choices) -> None:
-        self.outcome = Outcome(study)
-        self.runs, self.options = self.outcome.runs, self.outcome.options
+    def __init__(self, study: Study, choices: Choices, query: QueryDict) -> None:
+        self.outcome, self.scale = Outcome(study, groups.parse(query.getlist("only"))), choices.scale
+        self.options, self.seeds = self.outcome.options, list(self.outcome.runs_of.values())
+        self.runs = [seeds[0] for seeds in self.seeds]  # What is drawn over time is of one seed.
         self.base = choices.baseline if choices.baseline < len(self.runs) else 0
         self.others = [index for index in range(len(self.runs)) if index != self.base]
-        self.labels = comparisons.short_labels(self.runs)
+        self.names = list(map(comparisons.column_name, self.seeds))
+        self.legends = comparisons.legends(self.names)
+        self.grouping = by_group.grouping(query, self.runs)
+        epochs = {run.summary.get("epoch_s") for run in self.runs}
+        # The charts share one time axis, so it has dates only if they are the same for all runs.
+        self.epoch_s, self.zone = epochs.pop() if len(epochs) == 1 else None, query.get("zone", "UTC")
 
     @cached_property
     def _named(self) -> figures.Named:
-        return [(label, run.result()) for label, run in zip(self.labels, self.runs, strict=True)]
+        return [(legend, run.result()) for legend, run in zip(self.legends, self.runs, strict=True)]
+
+    def _samples(self, view: View) -> list[boxes.Sample]:
+        """The filter's jobs, of all seeds together."""
+        kept, columns = groups.matching(self.grouping.only), (*_OF_WAITS, self.grouping.by)
+        jobs = [
+            pl.concat(run.result().jobs.lazy().filter(kept).select(columns) for run in seeds).collect()
+            for seeds in self.seeds
+        ]
+        return figures.samples(self.legends, jobs, view)
 
     def charts(self) -> dict[str, Callable[[View], Figure]]:
-        schedules: dict[str, Callable[[View], Figure]] = {
-            f"schedule-{ascii_uppercase[index]}": partial(figures.schedule, self._named, index=index)
+        def over_time(build: Callable[..., Figure], **more: int) -> Callable[[View], Figure]:
+            shared = {"by": self.grouping.by, "only": self.grouping.only, "epoch_s": self.epoch_s}
+            return lambda view: build(self._named, view.model_copy(update=shared), **more)
+
+        schedules = {
+            f"schedule-{ascii_uppercase[index]}": over_time(figures.schedule, index=index)
             for index, (_, result) in enumerate(self._named)
             if len(result.jobs)
         }
-        overlaid = (figures.power, figures.queue, figures.waits)
-        return {**{build.__name__: partial(build, self._named) for build in overlaid}, **schedules}
+        return {
+            "power": over_time(figures.power),
+            "queue": over_time(figures.queue),
+            "waits": lambda view: figures.waits(self._samples(view), view),
+            "boxes": lambda view: boxes.wait_boxes(
+                self._samples(view), view, self.grouping.by, log=self.scale == "log"
+            ),
+            **schedules,
+        }
 
     def tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
         def each(part: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
-            return pl.concat(
+            parts = (
                 part(changes).select(
                     pl.lit(ascii_uppercase[self.base]).alias("before"),
                     pl.lit(ascii_uppercase[index]).alias("after"),
@@ -55,41 +86,52 @@ class Comparison:
                 )
                 for index, changes in self._changes.items()
             )
+            return pl.concat(parts, how="diagonal")
 
         def runs() -> pl.DataFrame:
-            names = [{"run": ascii_uppercase[n], "name": run.name} for n, run in enumerate(self.runs)]
-            return pl.DataFrame(list(map(dict.__or__, names, self.outcome.rows()))).drop("runs")
+            names = [{"run": ascii_uppercase[n], "name": name} for n, name in enumerate(self.names)]
+            return pl.DataFrame(list(map(dict.__or__, names, self.outcome.rows())))
 
+        later = [key for key in groups.KEYS if key != "user"]  # After the columns that programs know.
         return {
             "figures": runs,
-            "jobs": partial(each, lambda changes: changes.drop("fate_changed")),
-            "users": partial(each, partial(comparison.totals, by="user")),
-            "sizes": partial(each, partial(comparison.totals, by="size")),
+            "jobs": partial(each, lambda changes: changes.select(pl.exclude("fate_changed", *later), *later)),
+            **{
+                name: partial(each, partial(comparison.totals, by=by))
+                for name, by in {"groups": self.grouping.by, "users": "user", "sizes": "size"}.items()
+            },
         }
 
     @cached_property
     def _changes(self) -> dict[int, pl.DataFrame]:
-        """Equal ids in different workloads are not the same job."""
-        before, item = self._named[self.base][1], self.runs[self.base].workload.item_id
-        return {
-            index: comparison.job_changes(before, self._named[index][1]).filter(
-                pl.lit(self.runs[index].workload.item_id == item)
-            )
-            for index in self.others
-        }
+        return {index: self._changes_to(index) for index in self.others}
+
+    def _changes_to(self, index: int) -> pl.DataFrame:
+        """Seed by seed, where both have several. Equal ids in different workloads are not the same job."""
+        first, second = ({run.resolved[SEED]: run for run in self.seeds[at]} for at in (self.base, index))
+        pairs = [(first[seed], second[seed]) for seed in first if seed in second]
+        changes = pl.concat(
+            comparison.job_changes(before.result(), after.result(), self.grouping.only)
+            .filter(pl.lit(before.workload.item_id == after.workload.item_id))
+            .with_columns(seed=pl.lit(before.resolved[SEED], pl.Int64))
+            for before, after in pairs or [(self.runs[self.base], self.runs[index])]
+        )
+        return changes if len(pairs) > 1 else changes.drop("seed")
 
     def context(self) -> dict[str, Any]:
         columns = [
             {
                 "letter": ascii_uppercase[index],
                 "colour": style.SERIES[index],
-                "label": self.labels[index],
+                "label": self.names[index],
                 "run": run,
+                "seeds": len(self.seeds[index]),
                 "less_work": self.options[index].less_work,
                 "baseline": index == self.base,
             }
             for index, run in enumerate(self.runs)
         ]
+        scores = Scoreboard(self.outcome, self.base)
         base, differences = self.runs[self.base], variants.differences(self.runs)
         inputs = {
             "workload": str(base.workload),
@@ -100,6 +142,9 @@ class Comparison:
             for row in setting_specs.used(base)["changed"]
         }
         varied = {difference.name for difference in differences}
+        several = any(len(seeds) > 1 for seeds in self.seeds)
+        varied |= {SEED} if several else set()
+        varied |= {"site"} if varied & {"resize_nodes", "resize_gpus"} else set()
         notes: dict[str, list[str]] = {}
         for letter, (_, result) in zip(ascii_uppercase, self._named, strict=False):
             for note in result.notes:
@@ -108,80 +153,23 @@ class Comparison:
             "common": [text for name, text in inputs.items() if name not in varied],
             "fidelity": fidelity.of_twin([base, *self.runs]),
             "run_notes": notes,
-            "colours": {"name": "colour", "options": {"user": "User", "state": "State", "wait": "Wait"}},
+            "colours": {"name": "colour", "options": _COLOURS},
+            "scales": {"name": "scale", "options": _SCALES, "chosen": self.scale},
+            "calendar": View(epoch_s=self.epoch_s, zone=self.zone).calendar,
+            "zones": {"name": "zone", "options": {zone: zone for zone in zones()}},
+            "about_boxes": boxes.ABOUT,
+            "grouping": self.grouping,
+            "filtered": bool(self.outcome.only),
+            "several_seeds": several,
             "columns": columns,
             "baseline": columns[self.base],
-            "answer": [self._sentence(index) for index in self.others] + self._cautions(),
+            "answer": scores.answer(),
             "differences": differences,
-            "figure_rows": [self._row(measure) for measure in self._measures()],
+            "figure_rows": scores.rows(),
             "assumed": self.outcome.assumed,
             "span": figures.span([result for _, result in self._named]),
-            "pairs": [columns[index] | winners.context(changes) for index, changes in self._changes.items()],
+            "pairs": [
+                columns[index] | winners.context(changes, self.grouping)
+                for index, changes in self._changes.items()
+            ],
         }
-
-    def _measures(self) -> list[Measure]:
-        shown = [
-            one for one in self.outcome.measures.values() if one.key not in RARE_STATES or self._any(one.key)
-        ]
-        return sorted(shown, key=lambda measure: measure.key not in STATES)
-
-    def _any(self, key: str) -> bool:
-        return any(option.figures[key].mean for option in self.options)
-
-    def _row(self, measure: Measure) -> dict[str, Any]:
-        base, key = self.options[self.base], measure.key
-        best = sweep.best(self.options, key) if measure.less_is_better and key not in STATES else []
-        cells = []
-        for option in self.options:
-            cell: dict[str, Any] = {"best": best == [option], "baseline": option is base}
-            if key in option.figures:
-                cell["value"] = measure.show(option.figures[key].mean)
-                if option is not base and key in base.figures:
-                    cell |= _change(measure, base, option)
-            cells.append(cell)
-        return {"measure": measure, "cells": cells}
-
-    def _sentence(self, index: int) -> str:
-        base, other = self.options[self.base], self.options[index]
-        first, second = ascii_uppercase[self.base], ascii_uppercase[index]
-        parts = []
-        for key in ("mean_wait_s", "energy_j"):
-            if key in base.figures and key in other.figures:
-                measure = self.outcome.measures[key]
-                before, after = base.figures[key].mean, other.figures[key].mean
-                name = measure.title.lower() + " (assumed)" * bool(measure.powered and self.outcome.assumed)
-                way = "falls" if after < before else "rises"
-                moved = f"{way} from {measure.show(before)} to {measure.show(after)}"
-                same = measure.show(before) == measure.show(after)
-                parts.append(f"{name} {f'stays at {measure.show(after)}' if same else moved}")
-        return f"From {first} to {second}, {', and '.join(parts)}."
-
-    def _cautions(self) -> list[str]:
-        cautions = [
-            f"{letter} completes less work ({option.figures['done'].mean:,.0f} of {option.jobs:,.0f} jobs), "
-            "so it cannot win."
-            for letter, option in zip(ascii_uppercase, self.options, strict=False)
-            if option.less_work
-        ]
-        if parts := dict.fromkeys(part for run in self.runs for part in random_parts([run])):
-            cautions.append(
-                f"Chance decides {' and '.join(parts)}. A sweep over seeds shows how much it matters."
-            )
-        return cautions
-
-
-def _change(measure: Measure, base: Option, option: Option) -> dict[str, str]:
-    before, after = base.figures[measure.key].mean, option.figures[measure.key].mean
-    if abs(after - before) <= 1e-9 * abs(before):
-        return {"change": "same"}
-    sign, size = "+" if after > before else "−", abs(after - before)
-    if measure.key.endswith("utilization"):
-        return {"change": f"{sign}{100 * size:.1f} points"}
-    change = sign + measure.show(size)
-    if before and measure.key not in STATES:
-        share = size / abs(before)
-        change += f" ({sign}{share:,.{1 if share < 0.1 else 0}%})"
-    better = (after < before) == measure.less_is_better
-    # What is gained by doing less work is no gain, and what the baseline gains so is no loss.
-    bought = measure.key not in STATES and (option if better else base).less_work
-    return {"change": change, "tone": "" if bought else "better" if better else "worse"}

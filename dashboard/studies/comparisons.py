@@ -7,36 +7,61 @@ from django.db import transaction
 from dashboard.library.models import NAME_LENGTH
 from dashboard.runs import variants
 from dashboard.runs.models import MOST_COMPARED, Run, State
-from dashboard.studies.models import Kind, Point, Study
+from dashboard.studies.axes import SEED, Axes
+from dashboard.studies.models import COLUMN, Kind, Point, Study
 from scheduler.model.errors import InputError
 
 
 @transaction.atomic
-def create(runs: Sequence[Run]) -> Study:
-    """The comparison of these runs in this order, which may exist already."""
-    if not 2 <= len(runs) <= MOST_COMPARED:
+def create(columns: Sequence[Sequence[Run]]) -> Study:
+    """The comparison of these in this order, which may exist already. A column is a run, or its seeds."""
+    if not 2 <= len(columns) <= MOST_COMPARED:
         raise InputError(f"choose from 2 to {MOST_COMPARED} runs to compare")
-    if unfinished := [run for run in runs if run.state != State.DONE]:
+    runs, every = [own[0] for own in columns], [(at, run) for at, own in enumerate(columns) for run in own]
+    if unfinished := [run for _, run in every if run.state != State.DONE]:
         raise InputError(f"“{unfinished[0].name}” has no result to compare")
-    if len({run.project_id for run in runs}) > 1:
+    if len({run.project_id for _, run in every}) > 1:
         raise InputError("choose runs of one project")
+    if any(_but_for_seed(run) != _but_for_seed(runs[at]) for at, run in every):
+        raise InputError("the runs of one option may differ only in their seed")
     for study in Study.objects.filter(
         kind=Kind.COMPARISON, deleted_at=None, points__run=runs[0], points__position=0
     ):
-        if [point.run_id for point in study.points.all()] == [run.pk for run in runs]:
+        if [(point.column, point.run) for point in study.tried()] == every:
             return study
-    name = " vs ".join(short_labels(runs))
+    name = " vs ".join(_short_labels(runs))
     if len(name) > 80:
         name = f"{len(runs)} runs compared"
     if len({run.workload.item_id for run in runs}) == 1:
         name = f"{runs[0].workload.item.name[:80]}: {name}"
     study = Study.objects.create(**runs[0].maker._asdict(), kind=Kind.COMPARISON, name=name[:NAME_LENGTH])
-    Point.objects.bulk_create(Point(study=study, position=index, run=run) for index, run in enumerate(runs))
+    Point.objects.bulk_create(
+        Point(study=study, position=position, values={COLUMN: at}, run=run)
+        for position, (at, run) in enumerate(every)
+    )
     return study
 
 
-def short_labels(runs: Sequence[Run]) -> list[str]:
-    """What sets each apart, where that is short enough for a legend; else its name."""
+def _but_for_seed(run: Run) -> tuple[object, ...]:
+    return run.workload_id, run.site_id, run.nodes, run.tariff_id, run.resolved | {SEED: None}
+
+
+def column_name(seeds: Sequence[Run]) -> str:
+    """The name of its first run, which must not claim one seed for several."""
+    untrue = [Axes([SEED], seeds).label({SEED: seeds[0].resolved[SEED]})] * (len(seeds) > 1)
+    return " · ".join(part for part in seeds[0].name.split(" · ") if part not in untrue) or seeds[0].name
+
+
+def legends(names: Sequence[str]) -> list[str]:
+    """The names without the parts that all begin with, so that what differs survives a legend's width."""
+    parts = [name.split(" · ") for name in names]
+    while all(len(own) > 1 and own[0] == parts[0][0] for own in parts):
+        parts = [own[1:] for own in parts]
+    return [" · ".join(own) if len(" · ".join(own)) <= 44 else "…" + " · ".join(own)[-43:] for own in parts]
+
+
+def _short_labels(runs: Sequence[Run]) -> list[str]:
+    """What sets each apart, where that is short enough for a title; else its name."""
     labels = variants.labels(runs)
     short = len(set(labels)) == len(runs) and max(map(len, labels)) <= 60
     return labels if short else [run.name for run in runs]

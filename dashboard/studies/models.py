@@ -7,6 +7,8 @@ from dashboard import records
 from dashboard.accounts.models import Shareable
 from dashboard.runs.models import Run
 
+COLUMN = "column"  # In the values of a comparison's points. The seeds of one option share one.
+
 
 class Kind(models.TextChoices):
     COMPARISON = "comparison"
@@ -38,6 +40,7 @@ class Study(Shareable):
         inputs = ("run__workload__item", "run__site__item", "run__tariff__item")
         points = list(self.points.select_related(*inputs))
         for point in points:
+            point.column = point.values.get(COLUMN, point.position)
             # PostgreSQL gives an object's keys back in an order of its own.
             point.values = self.disclosure.settings({name: point.values[name] for name in self.axes})
             if not self.disclosure.gives_inputs:
@@ -50,6 +53,7 @@ class Point(models.Model):
     position = models.PositiveIntegerField()
     values = models.JSONField(default=dict)  # For each axis, as the run's settings hold it.
     run = models.ForeignKey(Run, models.PROTECT, related_name="points")
+    column: int  # Set by `Study.tried`.
 
     class Meta:
         ordering = ["position"]

@@ -3,28 +3,47 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
+from dashboard.library import store
+from dashboard.records import Damaged
 from dashboard.runs.models import ACTIVE, Run, State
+from dashboard.studies import by_group
 from dashboard.studies.axes import SEED, Axes
 from dashboard.studies.models import Kind, Study
 from scheduler.analysis import sizing, sweep
-from scheduler.analysis.measures import MEASURES, STATES, Measure, count
+from scheduler.analysis.groups import Only
+from scheduler.analysis.measures import MEASURES, STATES, Measure, count, duration_beside, exact_duration
 from scheduler.analysis.sweep import Option, Trial
-from scheduler.model import units
 
 Stage = Literal["running", "done", "incomplete", "cancelled"]
 MOST_LOADS = 3  # With more, the winners are named only at the first and the last.
 
 
-def trial(run: Run) -> Trial:
+def trial(run: Run, only: Only) -> Trial:
     assert run.work_done is not None
-    return Trial({"cancelled": 0} | run.summary, run.work_done)
+    return Trial({"cancelled": 0} | run.summary | (by_group.waits(run, only) if only else {}), run.work_done)
+
+
+def _demand(run: Run, among: Sequence[Run]) -> tuple[object, ...]:
+    """Equal for runs of the same jobs at the same load. Two versions may differ only in their site."""
+    version = run.workload
+    with suppress(Damaged):
+        version = next(
+            other
+            for other in (each.workload for each in among if each.workload.item_id == version.item_id)
+            if other == version or store.model(other).jobs == store.model(version).jobs
+        )
+    return version.pk, run.resolved.get("load", 1), run.resolved.get("log_begins", "")
 
 
 class Outcome:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, only: Only = ()) -> None:
+        """With a filter, the waits are those of its jobs. A search was made for all jobs, so it has none."""
+        self.only = () if study.kind == Kind.SIZING else only
         self.study, self.points = study, study.tried()
         self.runs = [point.run for point in self.points]
         chosen = [name for name in study.shown_axes if name != SEED]
@@ -51,12 +70,17 @@ class Outcome:
         groups: dict[str, tuple[dict[str, Any], list[Run]]] = {}
         for point in self.points:
             values = {name: point.values[name] for name in self.axes.titles}
-            key = json.dumps(values) if self.study.axes else point.run_id
+            key = json.dumps(values) if self.study.axes else str(point.column)
             groups.setdefault(key, (values, []))[1].append(point.run)
         options, finished = [], []
         for values, runs in groups.values():
             if done := [run for run in runs if run.state == State.DONE]:
-                options.append(Option.of(values, list(map(trial, done)), whole=len(done) == len(runs)))
+                option = Option.of(
+                    values, [trial(run, self.only) for run in done], whole=len(done) == len(runs)
+                )
+                options.append(
+                    option if self.study.axes else replace(option, demand=_demand(done[0], self.runs))
+                )
                 finished.append(done)
         return dict(zip(sweep.judged(options), finished, strict=True))
 
@@ -124,7 +148,7 @@ class Outcome:
 
     def _size(self) -> list[str]:
         target, most = self.study.question["p95_wait_s"], self.study.question["most"]
-        enough, goal = sizing.smallest(self.sizes, target), units.duration(target)
+        enough, goal = sizing.smallest(self.sizes, target), exact_duration(target)
         if enough is None:
             return [
                 f"No size tried completes the work with 95% of jobs starting within {goal}.",
@@ -142,8 +166,11 @@ class Outcome:
         if option is None:
             return "the run could not be simulated"
         if option.less_work or "p95_wait_s" not in option.figures:
-            return f"less work is completed ({option.figures['done'].mean:,.0f} of {option.jobs:,.0f} jobs)"
-        return f"the 95th-percentile wait is {units.duration(option.figures['p95_wait_s'].mean)}"
+            return (
+                f"less work is completed ({count(option.figures['done'].mean)} of {count(option.jobs)} jobs)"
+            )
+        wait = duration_beside(option.figures["p95_wait_s"].mean, self.study.question["p95_wait_s"])
+        return f"the 95th-percentile wait is {wait}"
 
     def steps(self) -> list[str]:
         """What a search has found so far."""
@@ -159,7 +186,7 @@ class Outcome:
             row = {**fixed, **option.values, "runs": option.runs, "jobs": option.jobs}
             for key in self.measures:
                 row[key], margin = option.figures.get(key, (None, None))
-                if SEED in self.study.axes:
+                if SEED in self.study.axes or any(one.runs > 1 for one in self.options):
                     row[f"{key}_ci95"] = margin
             row |= {
                 "work_done": option.work_done,

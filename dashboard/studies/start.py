@@ -76,12 +76,16 @@ def _counted(form: SweepForm | SizingForm) -> dict[str, Any]:
 
 @require_POST
 def compare(request: HttpRequest) -> HttpResponse:
-    """Of each `run`, oldest first, after the one named as `first`."""
+    """Of each `run`, oldest first, after the one named as `first`. Commas join the seeds of an option."""
     first, keys = request.POST.get("first"), request.POST.getlist("run")
-    keys = [key for key in dict.fromkeys([first, *keys]) if key]
-    runs = [gate.base_run(request, key) for key in keys]
+    columns = [
+        [gate.base_run(request, seed) for seed in dict.fromkeys(key.split(","))]
+        for key in dict.fromkeys([first, *keys])
+        if key
+    ]
+    columns.sort(key=lambda runs: (runs[0].pk != first, runs[0].created_at))
     try:
-        return redirect(comparisons.create(sorted(runs, key=lambda run: (run.pk != first, run.created_at))))
+        return redirect(comparisons.create(columns))
     except InputError as error:
         messages.error(request, f"{capfirst(str(error))}.")
         return pages.go_back(request, reverse("runs:list"))

@@ -1,33 +1,50 @@
 """What the page of a sweep or a search shows."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
+from django.http import QueryDict
 
+from dashboard.charts.grouping import Grouping
 from dashboard.runs import fidelity, setting_specs
+from dashboard.studies import by_group
 from dashboard.studies.axes import SEED, Axes, about_seeds
 from dashboard.studies.choices import Choices
 from dashboard.studies.models import Kind, Study
 from dashboard.studies.outcome import Outcome
-from scheduler.analysis import sizing, sweep
-from scheduler.analysis.measures import MEASURES, PRICES, RARE_STATES, STATES, WAITS
+from scheduler.analysis import groups, sizing, sweep
+from scheduler.analysis.measures import MEASURES, PRICES, RARE_STATES, STATES, WAITS, duration_beside
 from scheduler.analysis.sweep import Option
 from scheduler.figures import sweep as figures
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View
 
-COLUMNS = (*STATES, "mean_wait_s", "p95_wait_s", "makespan_s", "utilization", "energy_j", "cost")
+COLUMNS = (
+    *STATES,
+    "mean_wait_s",
+    "p95_wait_s",
+    "max_wait_s",
+    "makespan_s",
+    "utilization",
+    "energy_j",
+    "cost",
+)
 SHORT_TITLES = {"p95_wait_s": "95% wait", **{state: state.capitalize() for state in STATES}}
 MOST_FAILURES = 20
+MOST_GROUPS = 7
+# Groups need every run's result. Past these, they are read only once the reader asks.
+QUICK_RUNS, QUICK_JOBS = 24, 500_000
 
 
 class Sweep:
     template = "studies/sweep.html"
 
-    def __init__(self, study: Study, choices: Choices) -> None:
-        self.study, self.outcome = study, Outcome(study)
+    def __init__(self, study: Study, choices: Choices, query: QueryDict) -> None:
+        self.study, self.query = study, query
+        self.outcome = Outcome(study, groups.parse(query.getlist("only")))
         self.axes, self.options, known = self.outcome.axes, self.outcome.options, self.outcome.measures
         self.menus = {
             "measure": {key: measure.title for key, measure in known.items()},
@@ -39,6 +56,10 @@ class Sweep:
             name: getattr(choices, name) if getattr(choices, name) in menu else next(iter(menu), "")
             for name, menu in self.menus.items()
         }
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        return by_group.grouping(self.query, [runs[0] for runs in self.outcome.runs_of.values()][:1])
 
     def _rank(self, axis: str) -> tuple[bool, int]:
         """Lines run best along numbers, and along many of them."""
@@ -84,7 +105,47 @@ class Sweep:
                 ]
             )
 
-        return {"options": lambda: _frame(self.outcome.rows()), "runs": runs}
+        def each_group() -> pl.DataFrame:
+            return _frame([one.values | row for one, rows in self._groups().items() for row in rows.values()])
+
+        return {"options": lambda: _frame(self.outcome.rows()), "runs": runs, "groups": each_group}
+
+    def _groups(self) -> dict[Option, dict[str, dict[str, Any]]]:
+        return {
+            option: {row["group"]: row for row in by_group.over_seeds(runs, self.grouping).to_dicts()}
+            for option, runs in self.outcome.runs_of.items()
+        }
+
+    def _group_table(self) -> dict[str, Any] | None:
+        """The options' waits for the groups that wait most. None if it is not shown unasked."""
+        runs, grouping = self.outcome.runs, self.grouping
+        quick = len(runs) <= QUICK_RUNS and sum(run.jobs_total for run in runs) <= QUICK_JOBS
+        if not ("by" in self.query or grouping.only or (quick and not any(run.is_damaged for run in runs))):
+            return None
+        found, waiting = self._groups(), Counter[str]()
+        for rows in found.values():
+            waiting.update({group: row["counted"] * (row["mean_wait_s"] or 0) for group, row in rows.items()})
+        shown = [group for group, _ in waiting.most_common(MOST_GROUPS)]
+        if grouping.by == "size":
+            shown.sort(key=int)
+        # Turning a group's jobs away shortens its waits, so a cell says if another option does more of them.
+        for group in shown:
+            cells = [rows[group] for rows in found.values() if group in rows]
+            most = max(cell["done"] for cell in cells)
+            for cell in cells:
+                cell["fewer"] = cell["done"] < most
+        return {
+            "heads": [(groups.label(grouping.by, group), grouping.narrowed(group)) for group in shown],
+            "rows": [
+                (self.axes.label(one.values), list(map(found[one].get, shown))) for one in self._ordered()
+            ],
+            "hidden": len(waiting) - len(shown),
+        }
+
+    def _ordered(self) -> list[Option]:
+        if self.study.kind == Kind.SIZING:
+            return sorted(self.options, key=lambda option: option.values[self.study.axes[0]])
+        return self.options
 
     def context(self) -> dict[str, Any]:
         outcome, base = self.outcome, self.outcome.runs[0]
@@ -113,6 +174,12 @@ class Sweep:
             "axis_titles": [self.axes.titles[name] for name in self.axes.titles] or ["Option"],
             "columns": [(SHORT_TITLES.get(key, MEASURES[key].title), MEASURES[key].powered) for key in keys],
             "rows": self._rows(keys),
+            **(
+                {"grouping": self.grouping, "group_table": self._group_table()}
+                if outcome.state != "running"
+                else {}
+            ),
+            "filtered": bool(outcome.only),
             "checked_below": sizing.CHECKED_BELOW,
             "failures": [
                 (Axes(self.study.shown_axes, [point.run]).label(point.values), point.run)
@@ -134,32 +201,31 @@ class Sweep:
                         sweep.best(group, key) if MEASURES[key].less_is_better and key not in STATES else []
                     )
                     marked |= {(option, key) for option in winners if len(winners) < len(group)}
-        options = self.options
         steps = (
             {option: step for step, option in enumerate(self.outcome.sizes.values(), 1)} if searched else {}
         )
-        if searched:
-            options.sort(key=lambda option: option.values[self.study.axes[0]])
         return [
             {
                 "option": option,
                 "label": self.axes.label(option.values),
                 "run": self.outcome.runs_of[option][0],
+                "seeds": ",".join(run.pk for run in self.outcome.runs_of[option]),
                 "step": steps.get(option),
                 "meets": searched and sizing.meets(option, self.study.question["p95_wait_s"]),
                 "values": [self.axes.text(name, value) for name, value in option.values.items()]
                 or ["All seeds"],
-                "cells": [_cell(option, key) | {"best": (option, key) in marked} for key in keys],
+                "cells": [self._cell(option, key) | {"best": (option, key) in marked} for key in keys],
             }
-            for option in options
+            for option in self._ordered()
         ]
 
-
-def _cell(option: Option, key: str) -> dict[str, Any]:
-    if key not in option.figures:
-        return {}
-    (middle, margin), show = option.figures[key], MEASURES[key].show
-    return {"value": show(middle), "margin": margin and show(margin), "zero": key in STATES and not middle}
+    def _cell(self, option: Option, key: str) -> dict[str, Any]:
+        if key not in option.figures:
+            return {}
+        (middle, margin), show = option.figures[key], MEASURES[key].show
+        target = self.study.question.get(key)
+        value = show(middle) if target is None else duration_beside(middle, target)
+        return {"value": value, "margin": margin and show(margin), "zero": key in STATES and not middle}
 
 
 def _frame(rows: list[dict[str, Any]]) -> pl.DataFrame:

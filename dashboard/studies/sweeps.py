@@ -21,6 +21,7 @@ from dashboard.studies.models import Kind, Point, Study
 from dashboard.studies.outcome import Outcome
 from scheduler import variation
 from scheduler.analysis import sizing
+from scheduler.analysis.measures import exact_duration
 from scheduler.model import units
 from scheduler.model.errors import InputError
 from scheduler.model.limits import MAX_SECONDS
@@ -149,7 +150,7 @@ def size(
     if first is None:
         raise InputError(f"one of this site's GPU nodes has more than {most} GPUs", field="most")
     noun = setting_specs.phrase(axis, "", "Fewest")
-    name = name or f"{noun} for {base.workload.item.name[:80]} to wait under {units.duration(p95_wait_s)}"
+    name = name or f"{noun} for {base.workload.item.name[:80]} to wait under {exact_duration(p95_wait_s)}"
     study = Study.objects.create(
         **base.maker._asdict(),
         kind=Kind.SIZING,

@@ -28,7 +28,7 @@ from scheduler.model.errors import InputError
 
 def reading(request: HttpRequest, study: Study) -> Comparison | Sweep:
     kind = Comparison if study.kind == Kind.COMPARISON else Sweep
-    return kind(study, Choices.model_validate(request.GET.dict()))
+    return kind(study, Choices.model_validate(request.GET.dict()), request.GET)
 
 
 @require_safe

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from scheduler.analysis import groups
 from scheduler.model.result import Result
 from scheduler.model.workload import Workload
 
@@ -20,10 +21,14 @@ def work_done(workload: Workload, result: Result) -> float:
     return float(work[done].sum() / work.sum()) if work.any() else 1.0
 
 
-def job_changes(before: Result, after: Result) -> pl.DataFrame:
-    """A row for each job id that both count. Being done outranks any wait, so a rejected job never wins."""
-    first, second = before.jobs.filter("counted"), after.jobs.filter("counted")
-    jobs = first.select("job_id", "user", "cores", "gpus", state_before="state", wait_before_s="wait_s").join(
+def job_changes(before: Result, after: Result, only: groups.Only = ()) -> pl.DataFrame:
+    """A row for each job id that both count. Being done outranks any wait, so a rejected job never wins.
+
+    A job belongs to the groups that it has in `before`.
+    """
+    first, second = before.jobs.filter("counted", groups.matching(only)), after.jobs.filter("counted")
+    kept = dict.fromkeys(["job_id", "user", "cores", "gpus", *groups.KEYS])
+    jobs = first.select(*kept, state_before="state", wait_before_s="wait_s").join(
         second.select("job_id", state_after="state", wait_after_s="wait_s"),
         on="job_id",
         maintain_order="left",
@@ -48,11 +53,10 @@ def extremes(changes: pl.DataFrame, outcome: Literal["won", "lost"], most: int) 
     return changes.filter(outcome=outcome).sort(order, descending=True, maintain_order=True).head(most)
 
 
-def totals(changes: pl.DataFrame, by: Literal["user", "size"]) -> pl.DataFrame:
-    """For each user, or each size up to a power of two in cores. Means are of jobs that ran both times."""
-    size = pl.lit(2.0).pow(pl.col("cores").clip(1).log(2).round(9).ceil()).cast(pl.Int64)
+def totals(changes: pl.DataFrame, by: str) -> pl.DataFrame:
+    """For each group under one of `groups.KEYS`. Means are of the jobs that ran both times."""
     both = pl.col("wait_change_s").is_not_null()
-    groups = changes.group_by(pl.col("user").fill_null("") if by == "user" else size.alias("size")).agg(
+    found = changes.group_by(by).agg(
         jobs=pl.len(),
         won=(pl.col("outcome") == "won").sum(),
         lost=(pl.col("outcome") == "lost").sum(),
@@ -63,4 +67,4 @@ def totals(changes: pl.DataFrame, by: Literal["user", "size"]) -> pl.DataFrame:
             for name in ("wait_before_s", "wait_after_s", "wait_change_s")
         },
     )
-    return groups.sort("size" if by == "size" else ["mean_wait_change_s", "user"], nulls_last=True)
+    return found.sort(by if by == "size" else ["mean_wait_change_s", by], nulls_last=True)

@@ -29,7 +29,27 @@ class Measure:
 
 def count(jobs: float) -> str:
     """Of jobs, which is a fraction when it is a mean over seeds."""
-    return f"{jobs:,.2f}".rstrip("0").removesuffix(".")
+    return f"{jobs:,.3f}".rstrip("0").removesuffix(".")
+
+
+def exact_duration(seconds: float) -> str:
+    """With every unit that it has: `1 d 2 h 0.5 s`."""
+    rest, parts = round(seconds * 1e6), []
+    for name, size in (("d", 86_400), ("h", 3600), ("min", 60)):
+        whole, rest = divmod(rest, size * 10**6)
+        parts += [f"{whole:,} {name}"] * bool(whole)
+    if rest or not parts:
+        parts.append(f"{rest / 1e6:f}".rstrip("0").removesuffix(".") + " s")
+    return " ".join(parts)
+
+
+def duration_beside(seconds: float, target_s: float) -> str:
+    """As short as usual, unless rounding would move it onto the target or to its other side."""
+    usual = units.duration(seconds)
+    for near in (units.parse_duration(usual.replace(",", "")), round(seconds), round(seconds, 3)):
+        if (near > target_s, near < target_s) == (seconds > target_s, seconds < target_s):
+            return exact_duration(near)
+    return exact_duration(seconds)
 
 
 STATES = ("done", "killed", "rejected", "skipped", "cancelled")

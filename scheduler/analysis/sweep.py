@@ -36,6 +36,7 @@ class Option:
     runs: int
     whole: bool = True  # None of its runs is missing.
     less_work: bool = False
+    demand: object = None  # What it was asked to do, where that is not the same for all options.
 
     @classmethod
     def of(cls, values: dict[str, Any], trials: Sequence[Trial], *, whole: bool = True) -> "Option":
@@ -71,10 +72,10 @@ def estimate(sample: Sequence[float]) -> Estimate:
 
 
 def rivals(options: Sequence[Option]) -> list[list[Option]]:
-    """Load is given, not chosen, so only options at one load compete."""
+    """Jobs and their load are given, not chosen, so only options with the same compete."""
     groups: dict[Any, list[Option]] = {}
     for option in options:
-        groups.setdefault(option.values.get("load"), []).append(option)
+        groups.setdefault((option.demand, option.values.get("load")), []).append(option)
     return list(groups.values())
 
 
@@ -89,7 +90,10 @@ def judged(options: Sequence[Option]) -> list[Option]:
 
 
 def best(group: Sequence[Option], key: str) -> list[Option]:
-    """Those among rivals that may win and have the least of a figure."""
+    """Those among rivals that may win and have the least of a figure. Nobody beats a blank."""
+    # An option that lacks a wait because it ran nothing has lost. One that lacks a price is unknown.
+    if any(key not in one.figures for one in group if one.may_win or MEASURES[key].powered):
+        return []
     scores = {
         option: option.figures[key].mean for option in group if option.may_win and key in option.figures
     }

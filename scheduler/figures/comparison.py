@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 import numpy as np
+import polars as pl
 
+from scheduler.analysis.metrics import WAIT
 from scheduler.energy.window import Window
 from scheduler.figures import gantt, series, style
+from scheduler.figures.boxes import Sample
 from scheduler.figures.style import Figure
 from scheduler.figures.view import View, extent
 from scheduler.figures.waits import Waits, started_within
@@ -80,15 +83,17 @@ def _overlaid(runs: Named, view: View, table: str, column: str, show: Callable[[
     return series.chart(view, window, 190, [*traces, unseen])
 
 
-def waits(runs: Named, view: View) -> Figure:
+def samples(names: Sequence[str], jobs: Sequence[pl.DataFrame], view: View) -> list[Sample]:
+    """Each run's jobs, under its letter and in its colour."""
+    return [
+        Sample(own, _name(index, name, view), style.SERIES[index])
+        for index, (name, own) in enumerate(zip(names, jobs, strict=True))
+    ]
+
+
+def waits(runs: Sequence[Sample], view: View) -> Figure:
     lines = [
-        Waits(
-            _name(index, name, view),
-            result.jobs["wait_s"].filter(result.jobs["counted"]),
-            style.SERIES[index],
-            1.5 if index else 2.5,
-            _DASHES[index],
-        )
-        for index, (name, result) in enumerate(runs)
+        Waits(name, jobs.select(WAIT).to_series(), colour, 1.5 if index else 2.5, _DASHES[index])
+        for index, (jobs, name, colour) in enumerate(runs)
     ]
     return started_within(view, lines)

@@ -2,20 +2,23 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 from scheduler.analysis import sizing, sweep
-from scheduler.analysis.measures import MEASURES, Measure, count
+from scheduler.analysis.measures import MEASURES, Measure, count, duration_beside, exact_duration
 from scheduler.analysis.sweep import Option
-from scheduler.figures import style
+from scheduler.figures import captions, style
 from scheduler.figures.style import Figure, Trace
 from scheduler.figures.view import View
-from scheduler.model import units
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
 _DASHES = ("solid", "dash", "dot")
 _MOST_CAPTIONS = 24
+# The least that the Pareto plot's area measures, in pixels. A saved file draws it at any width.
+_PLOT_WIDTH, _PLOT_HEIGHT = 420, 230
 _FLAGGED = "x-thin"
 
 
@@ -63,6 +66,14 @@ class _Axis:
         return f"{self.title}: {self.measure.show(middle)}" + (
             f" ± {self.measure.show(margin)}" if margin else ""
         )
+
+    def extent(self, options: Sequence[Option], *, from_zero: bool = False) -> tuple[float, float]:
+        """With room for the intervals, and for captions at the edges."""
+        figures = [option.figures[self.measure.key] for option in options]
+        ends = [(mean + sign * (margin or 0)) / self.unit for mean, margin in figures for sign in (-1, 1)]
+        low, high = 0 if from_zero else min(ends, default=0), max(ends, default=1)
+        room = 0.12 * (high - low or high or 1)
+        return low - room * (not from_zero), high + room
 
     def layout(self, view: View, **settings: Any) -> dict[str, Any]:
         return _titled(view, self.title, ticksuffix=self.suffix, tickformat=",~g", nticks=7, **settings)
@@ -180,24 +191,44 @@ def pareto(
         traces.append(trace)
     first = next(iter(words.titles), "")
     groups = _series(options, first.__eq__)
+    (left, right), (_, top) = xaxis.extent(options), yaxis.extent(options, from_zero=True)
+    texts = {}
+    if len(words.titles) == 2 and len(options) <= _MOST_CAPTIONS and not view.narrow:
+        texts = {
+            one: style.label(
+                words.label({name: one.values[name] for name in one.values.keys() - {first}}), 20
+            )
+            for one in options
+        }
+    points = [
+        (
+            (one.figures[price].mean / xaxis.unit - left) / (right - left) * _PLOT_WIDTH,
+            one.figures[wait].mean / yaxis.unit / top * _PLOT_HEIGHT,
+            text,
+        )
+        for one, text in texts.items()
+    ]
+    positions = dict(zip(texts, captions.positions(points, _PLOT_WIDTH), strict=True))
     for index, (fixed, group) in enumerate(groups):
         look = _Look.of(index, len(groups))
         places = xaxis.of(group, "x", look.colour) | yaxis.of(group, "y", look.colour)
         trace = _points(group, words, [yaxis, xaxis], look) | places
-        if len(group[0].values) == 2 and len(options) <= _MOST_CAPTIONS and not view.narrow:
-            rest = ({name: one.values[name] for name in one.values.keys() - {first}} for one in group)
-            captions = [style.label(words.label(values), 20) for values in rest]
+        if texts:
             trace |= {
                 "mode": "markers+text",
-                "text": captions,
-                "textposition": "top center",
-                "textfont": {"size": 10},
+                "text": [texts[one] if positions[one] else "" for one in group],
+                "textposition": [positions[one] or "top center" for one in group],
+                "textfont": {"size": captions.FONT_SIZE},
             }
         traces.append(trace)
         if fixed:
             traces.append(_key(style.label(words.label(fixed), 60), look.colour, look.symbol))
     return _figure(
-        view, options, traces, xaxis=xaxis.layout(view), yaxis=yaxis.layout(view, rangemode="tozero")
+        view,
+        options,
+        traces,
+        xaxis=xaxis.layout(view, range=[left, right]),
+        yaxis=yaxis.layout(view, range=[0, top]),
     )
 
 
@@ -205,11 +236,12 @@ def search(tried: sizing.Tried, words: Words, view: View, target_s: float) -> Fi
     """Each size tried, numbered in the order of the search."""
     known = {size: one for size, one in sorted(tried.items()) if one and "p95_wait_s" in one.figures}
     options, steps = list(known.values()), {size: step for step, size in enumerate(tried, 1)}
-    yaxis = _Axis(MEASURES["p95_wait_s"], options, False, target_s)
+    measure = replace(MEASURES["p95_wait_s"], show=partial(duration_beside, target_s=target_s))
+    yaxis = _Axis(measure, options, False, target_s)
     target = {
         "type": "scatter",
         "mode": "lines",
-        "name": f"Target, {units.duration(target_s)}",
+        "name": f"Target, {exact_duration(target_s)}",
         "x": [min(tried) / 1.1, max(tried) * 1.1],
         "y": [target_s / yaxis.unit] * 2,
         "line": {"color": style.theme(view).muted, "width": 1.5, "dash": "dash"},

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -33,6 +33,21 @@ def recorded_waits(result: Result, view: View) -> Figure:
     return started_within(view, [recorded, Waits("Simulated", jobs["wait_s"], style.BLUE, 2, "solid")])
 
 
+def log_axis(view: View, low: float, high: float, title: str = "Wait") -> dict[str, Any]:
+    """For waits in seconds, with round times as its ticks."""
+    ticks = [tick for tick in _TICKS if low <= tick <= high]
+    ticks = ticks[:: math.ceil(len(ticks) * 64 / (view.width - sum(view.margins)))]
+    return style.axis(
+        view,
+        type="log",
+        range=[math.log10(low), math.log10(high)],
+        tickvals=ticks,
+        ticktext=list(map(units.duration, ticks)),
+        ticklabelstandoff=6,
+        title={"text": title, "standoff": 8},
+    )
+
+
 def started_within(view: View, lines: Sequence[Waits]) -> Figure:
     every = [np.sort(line.seconds.drop_nulls().to_numpy()) for line in lines]
     positive = np.concatenate([waits[waits > 0] for waits in every])
@@ -46,23 +61,14 @@ def started_within(view: View, lines: Sequence[Waits]) -> Figure:
             times = np.geomspace(low, high, _MOST_STEPS)
         shares = 100 * np.searchsorted(waits, times, "right") / max(1, len(line.seconds))
         texts = [
-            f"{line.name}<br>{share:.1f}% started within {units.duration(time)}"
+            # Rounded down, so that 94.96% does not pass for 95%.
+            f"{line.name}<br>{math.floor(10 * share + 1e-9) / 10:.1f}% started within {units.duration(time)}"
             for time, share in zip(times.tolist(), shares.tolist(), strict=True)
         ]
         trace = series.line(line.name, times, shares[:-1], line.colour, line.width, dash=line.dash)
         traces.append(trace | {"y": shares.tolist(), "hovertext": texts, "hoverinfo": "text"})
     left, right = view.margins
-    ticks = [tick for tick in _TICKS if low <= tick <= high]
-    ticks = ticks[:: math.ceil(len(ticks) * 64 / (view.width - left - right))]
-    xaxis = style.axis(
-        view,
-        type="log",
-        range=[math.log10(low), math.log10(high)],
-        tickvals=ticks,
-        ticktext=list(map(units.duration, ticks)),
-        ticklabelstandoff=6,
-        title={"text": "Wait", "standoff": 8},
-    )
+    xaxis = log_axis(view, low, high)
     title = {"text": "Jobs started"}
     yaxis = style.axis(view, range=[0, 103], dtick=25, ticksuffix="%", ticklabelstandoff=4, title=title)
     margin = {"l": left, "r": right, "t": 28, "b": 52}

@@ -1,6 +1,6 @@
 // Draws a study's charts. What the reader chooses, and the time zoomed to, live in the address.
 
-import { change, link, onChange, read } from "../charts/address.js";
+import { EVERYWHERE, change, link, onChange, read } from "../charts/address.js";
 import { Loader } from "../charts/loader.js";
 import { zoomOut, zoomTo } from "../charts/zoom.js";
 
@@ -10,7 +10,7 @@ const menus = [...document.querySelectorAll("select[data-option]")];
 
 function follow(chart) {
   const timed = "timed" in chart.dataset;
-  const options = [...chart.dataset.uses.split(" "), ...(timed ? ["start", "end"] : [])];
+  const options = [...EVERYWHERE, ...chart.dataset.uses.split(" "), ...(timed ? ["start", "end"] : [])];
   const loader = new Loader(chart, async (json) => {
     const { data, layout } = JSON.parse(json);
     const drawnBefore = Boolean(chart.on);
@@ -30,6 +30,16 @@ function follow(chart) {
   return () => loader.load(link(`charts/${chart.dataset.figure}`, options, { width: width(), dark: night.matches }));
 }
 
+// The server wrote these links before the reader zoomed or used a menu.
+function keepChoices(anchor) {
+  const url = new URL(anchor.href);
+  for (const name of ["start", "end", ...menus.map((menu) => menu.name)]) {
+    if (read(name)) url.searchParams.set(name, read(name));
+    else url.searchParams.delete(name);
+  }
+  anchor.setAttribute("href", url.search + url.hash);
+}
+
 const loads = [...document.querySelectorAll("[data-figure]")].map(follow);
 function redraw() {
   for (const menu of menus) {
@@ -37,6 +47,7 @@ function redraw() {
     menu.selectedIndex = Math.max(0, menu.selectedIndex);
   }
   document.getElementById("report").search = location.search;
+  document.querySelectorAll('a[href^="?"]').forEach(keepChoices);
   loads.forEach((load) => load());
 }
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from scheduler.analysis import sizing, sweep
-from scheduler.analysis.measures import MEASURES
+from scheduler.analysis.measures import MEASURES, duration_beside
 
 
 def trial(wait=0, energy=0, done=10, work=1.0):
@@ -77,3 +77,19 @@ def test_short_waits_bought_by_rejecting_a_wide_job_are_no_answer():
 
 def test_the_search_looks_just_below_its_answer():
     assert search(lambda size: trial(0 if size >= 20 or size == 17 else 99))[0] == 17
+
+
+@pytest.mark.parametrize(
+    ("seconds", "target_s", "text"),
+    [
+        (3610, 1800, "1 h"),
+        (3610, 3600, "1 h 10 s"),
+        (3590.4, 3600, "59 min 50 s"),
+        (1800.25, 1800, "30 min 0.25 s"),
+        (3635, 3640, "1 h 35 s"),
+        (3600, 3600, "1 h"),
+        (86_400 * 1200 + 1, 86_400 * 1200, "1,200 d 1 s"),
+    ],
+)
+def test_a_time_is_rounded_only_as_far_as_keeps_it_on_its_side_of_the_target(seconds, target_s, text):
+    assert duration_beside(seconds, target_s) == text

@@ -66,16 +66,16 @@ def test_explain_a_wait_follow_the_what_if_and_compare(result, offline, tmp_path
     page.get_by_role("button", name=re.compile("^Try ")).first.click()
     page.get_by_role("button", name="Compare with the original").click()
     expect(page.get_by_text(re.compile("From A to B, mean wait falls"))).to_be_visible()
-    drawn(page, 5)
+    drawn(page, 6)
     zooms_with(page, "power", "schedule-B")
-    drawn(page, 5)
+    drawn(page, 6)
     assert faults(page) == []
     for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
         button = page.get_by_role("button", name=f"Save as {kind}: Gantt chart of run B")
         assert download(page, button, tmp_path).read_bytes().startswith(start)
 
     copy = offline(download(page, page.get_by_role("link", name="HTML"), tmp_path))
-    drawn(copy, 5)
+    drawn(copy, 6)
     zooms_with(copy, "power", "schedule-B")
 
 
@@ -134,3 +134,35 @@ def test_the_last_choice_on_the_form_is_the_one_that_runs(result):
     expect(page.get_by_role("heading", level=1)).to_contain_text("Conservative backfilling · Load 2")
     expect(page.locator(".summary-line")).not_to_contain_text("greedy")
     expect(page.locator(".summary-line .badge")).to_contain_text(["Load: 2"])
+
+
+OVERLAPS = """chart => {
+  const boxes = [...chart.querySelectorAll('.textpoint text')].map((text) => text.getBoundingClientRect());
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  return [boxes.length, boxes.filter((a) => boxes.some((b) => a !== b && meet(a, b))).length];
+}"""
+
+
+def test_captions_stay_apart_and_six_options_are_compared_by_group_within_the_page(result):
+    page = result
+    page.set_viewport_size({"width": 1280, "height": 900})
+    page.get_by_role("link", name="Sweep…").click()
+    for policy in ("EASY backfilling", "First come, first served", "Conservative backfilling"):
+        page.get_by_label(policy, exact=True).check()
+    page.get_by_label("Cluster size").fill("20, 21")
+    page.get_by_role("button", name="Start the sweep").click()
+    page.get_by_role("heading", name="6 options").wait_for(timeout=90_000)
+    drawn(page, 2)
+    printed, overlapping = page.locator("[data-figure=pareto]").evaluate(OVERLAPS)
+    assert (printed >= 2, overlapping) == (True, 0)
+    for box in page.get_by_role("checkbox").all():
+        box.check()
+    page.get_by_role("button", name="Compare the ticked").click()
+    page.get_by_label("Axis").select_option("linear")
+    drawn(page, 10)
+    assert page.locator(".scroll").evaluate_all("all => all.every((e) => e.scrollWidth <= e.clientWidth)")
+    page.get_by_role("navigation", name="Group and filter").get_by_role("link", name="Size").click()
+    expect(page.locator("[data-figure=boxes]")).to_contain_text("cores")
+    expect(page.get_by_label("Axis")).to_have_value("linear")
+    page.go_back()
+    expect(page.locator("[data-figure=boxes]")).to_contain_text("genomics")

@@ -176,6 +176,7 @@ def test_no_name_is_in_anything_under_a_studys_link(web, client, run, kind):
     parts = [f"charts/{chart['data-figure']}" for chart in page.select("[data-figure]")]
     parts += [each["href"] for each in page.select("a[href^=tables]")] + ["", "report.html"]
     texts = all_at(client, link, [*parts, "status", *parts_of(run)])
-    assert set(parts) <= texts.keys() <= {*parts, "status"}
+    assert set(parts) <= texts.keys()
+    assert {part for part in texts if not part.startswith("?")} <= {*parts, "status"}
     assert marked(without_plotly(texts)) == {}
     assert MARK in web.get(study.get_absolute_url()).text

@@ -2,7 +2,7 @@ import pytest
 
 from dashboard.runs.models import Run
 from tests.dashboard_actions import ask, empty_bin, html, run_of, stored, swf, words, work
-from tests.studies.actions import compare, study_of, table, what_if
+from tests.studies.actions import compare, study_of, sweep, table, what_if, work_off
 
 
 def test_a_what_if_is_named_after_its_change_and_offers_the_comparison(web, base):
@@ -47,6 +47,7 @@ def test_a_comparison_shows_what_differs_what_changed_and_who_lost(web, base):
     text = words(web.get(study.get_absolute_url()))
     assert "Policy EASY backfilling First come, first served Backfilling easy off" in text
     assert "mean wait rises from 33.3 s to 1 min 40 s" in text
+    assert "longest wait rises from 1 min 40 s to 3 min 20 s" in text
     assert "+1 min 7 s (+200%)" in text
     assert "0 won , 1 lost and 2 fared the same" in text
     assert [float(row["wait_change_s"]) for row in table(web, study, "jobs")] == [0, 0, 200]
@@ -100,3 +101,66 @@ def test_a_deleted_run_lasts_as_long_as_its_comparison(web, base):
     web.post(f"/studies/{study.pk}/delete")
     empty_bin(web)
     assert list(Run.objects.all()) == [base]
+
+
+def test_columns_carry_the_runs_names(web, base):
+    page = web.get(
+        study_of(compare(web, base, what_if(web, base, name="Buy four", resize_nodes="8"))).get_absolute_url()
+    )
+    assert [" ".join(head.text.split()) for head in html(page).select(".by-run thead .run")] == [
+        "A Base",
+        "B Buy four",
+    ] * 2
+
+
+def test_two_workloads_own_sites_differ_and_neither_run_wins(web, base):
+    other = work(run_of(ask(web, stored(web, "other.swf", swf((0, 10, 1), (0, 10, 99), procs=8)))))
+    page = web.get(study_of(compare(web, base, other)).get_absolute_url())
+    assert "Site its own site (4 nodes, 4 cores) its own site (8 nodes, 8 cores)" in words(page)
+    assert "All else is the same: EASY backfilling." in words(page)
+    assert "none is marked as the best" in words(page)
+    assert not html(page).select(".figures :is(.best, .better, .worse), .runs .badge.warning")
+
+
+def test_equal_sites_of_two_workloads_are_the_same(web, base):
+    other = work(run_of(ask(web, stored(web, "other.swf", swf((0, 10, 1))))))
+    page = web.get(study_of(compare(web, base, other)).get_absolute_url())
+    assert "All else is the same: its own site" in words(page)
+
+
+def test_a_lighter_load_is_no_winner(web, base):
+    light = work(run_of(ask(web, stored(web, "two.swf", swf((0, 100, 4), (50, 100, 4))))))
+    page = web.get(study_of(compare(web, light, what_if(web, light, load="0.5"))).get_absolute_url())
+    assert "mean wait falls from 25 s to 0 s" in words(page)
+    assert not html(page).select(".figures :is(.best, .better)")
+
+
+def test_a_cost_is_not_best_against_a_blank(web, base):
+    cheap, dear = what_if(web, base, price="0.1"), what_if(web, base, price="0.9")
+    for runs, marked in (((base, cheap), 0), ((base, cheap, dear), 0), ((cheap, dear), 1)):
+        page = html(web.get(study_of(compare(web, *runs)).get_absolute_url()))
+        [cost] = [row for row in page.select(".figures tr") if row.th.text.startswith("Cost")]
+        assert len(cost.select(".best")) == marked
+
+
+def test_options_of_a_sweep_are_compared_over_all_their_seeds(web, base):
+    failing = what_if(web, base, node_mtbf="5m", repair_time="20", max_requeues="1000")
+    swept = study_of(sweep(web, failing, sizes="4, 8", seed="1 to 3"))
+    work_off()
+    ticks = [box["value"] for box in html(web.get(swept.get_absolute_url())).select("[name=run]")]
+    study = study_of(web.post("/studies/compare", {"run": ticks}))
+    waits = [point.run.summary["mean_wait_s"] for point in swept.tried()]
+    assert len(set(waits[:3])) > 1
+    rows = table(web, study, "figures")
+    assert [float(row["mean_wait_s"]) for row in rows] == pytest.approx(
+        [sum(waits[:3]) / 3, sum(waits[3:]) / 3]
+    )
+    assert [(row["name"], row["runs"]) for row in rows] == [
+        ("three · 4 nodes", "3"),
+        ("three · 8 nodes", "3"),
+    ]
+    assert [row["seed"] for row in table(web, study, "jobs")] == list("111222333")
+    assert "Of 9 jobs over 3 seeds" in words(web.get(study.get_absolute_url()))
+    assert study_of(web.post("/studies/compare", {"run": ticks})) == study
+    mixed = web.post("/studies/compare", {"run": [",".join(ticks), base.pk]}, follow=True)
+    assert "may differ only in their seed" in words(mixed)

@@ -3,7 +3,7 @@ import pytest
 from dashboard.runs import lifecycle
 from dashboard.runs.models import State
 from dashboard.studies.outcome import Outcome
-from tests.dashboard_actions import words
+from tests.dashboard_actions import ask, html, run_of, stored, swf, words, work
 from tests.studies.actions import study_of, work_off
 
 
@@ -25,7 +25,7 @@ def finished(study):
         ({"target": "1h"}, "With 3 nodes, less work is completed (2 of 3 jobs)"),
         (
             {"target": "1m", "most": 7},
-            "With 7 nodes, where the search ends, the 95th-percentile wait is 1 min 30 s",
+            "With 7 nodes, where the search ends, the 95th-percentile wait is 1 min 40 s",
         ),
         ({"target": "1h", "most": 3}, "Even with 3 nodes, not all of the 3 jobs are done: 1 rejected"),
     ],
@@ -55,3 +55,13 @@ def test_a_failed_run_pauses_the_search_rather_than_count_as_too_small(web, base
 )
 def test_a_question_that_cannot_be_asked_says_why(web, base, fields, cause):
     assert cause in words(size(web, base, **fields))
+
+
+def test_a_wait_just_past_the_target_is_not_rounded_onto_it(web):
+    # On one node the second job waits 1 h 10 s, which is usually written 1 h.
+    base = work(run_of(ask(web, stored(web, text=swf(*[(0, 3610, 1)] * 2, procs=1)))))
+    study = study_of(size(web, base, target="1h"))
+    assert study.name == "Fewest nodes for three to wait under 1 h"
+    assert finished(study).answer()[1] == "With 1 node, the 95th-percentile wait is 1 h 10 s."
+    assert "1 h 10 s" in html(web.get(study.get_absolute_url())).select_one("tbody tr").text
+    assert "95th-percentile wait: 1 h 10 s" in web.get(f"/studies/{study.pk}/charts/search").text
