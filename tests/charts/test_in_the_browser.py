@@ -107,7 +107,8 @@ def test_the_page_is_accessible_and_fits_the_screen(page, slug, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     open_example(page, slug)
-    page.goto(f"{page.url.partition('?')[0]}?job=1")
+    open_section(page, "Jobs")
+    page.locator("#job-table .job-link").first.click()
     for title in page.locator("[data-section]").all_inner_texts():
         open_section(page, title)
         drawn(page, "#job-panel h2")
