@@ -128,13 +128,13 @@ if REDIS_URL:
         "OPTIONS": REDIS_OPTIONS,
     }
 
-# The wheel carries templates and static inside the package; a checkout has them beside it.
+# The wheel carries templates, static and the manual inside the package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
-_assets = _package if (_package / "templates").is_dir() else _package.parent
+ASSETS = _package if (_package / "templates").is_dir() else _package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_assets / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -147,10 +147,10 @@ TEMPLATES = [
     }
 ]
 # The address changes with the files, so browsers keep them without asking, and never meet old scripts.
-_static = [path.read_bytes() for path in sorted((_assets / "static").rglob("*.*"))]
+_static = [path.read_bytes() for path in sorted((ASSETS / "static").rglob("*.*"))]
 _static += [version(name).encode() for name in ("plotly", "django-ace", "django-htmx", "django-ninja")]
 STATIC_URL = f"/static/{hashlib.sha256(b''.join(_static)).hexdigest()[:10]}/"
-STATICFILES_DIRS = [_assets / "static", ("plotly", str(files("plotly") / "package_data"))]
+STATICFILES_DIRS = [ASSETS / "static", ("plotly", str(files("plotly") / "package_data"))]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = True  # Finds each file when asked, and does not list thousands at start-up.
 WHITENOISE_MAX_AGE = 365 * 86_400

@@ -8,6 +8,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from dashboard.manual import topics
 from scheduler.formats.registry import FORMATS
 from scheduler.model import units
 
@@ -30,6 +31,11 @@ def icon(name: str) -> str:
 def in_project(context: Any, name: str, *args: str) -> str:
     """The address of a page in the project of this one."""
     return reverse(name, args=args, query={"project": context["member"]().project_id})
+
+
+@register.simple_tag(takes_context=True)
+def manual_address(context: Any) -> str:
+    return topics.address(context.get("request"), context.get("topic", ""))
 
 
 @register.simple_tag

@@ -7,6 +7,7 @@ from django.http.response import HttpResponseBase
 from django.urls import URLPattern, URLResolver, include, path
 
 from dashboard.accounts import gate
+from dashboard.manual import views as manual
 from dashboard.runs import start
 from dashboard.runs import urls as runs
 from dashboard.runs.views import page as run_page
@@ -35,6 +36,9 @@ urlpatterns = [
     path("", include("dashboard.library.urls")),
     path("", include("dashboard.telemetry.urls")),
     path("", include("dashboard.editor.urls")),
+    path("manual/", manual.page, name="manual"),
+    path("manual/<slug:name>", manual.page),
+    path("manual/images/<name>", manual.image),
     path("runs/", include((runs.owned, "runs"))),
     path("runs/<key>/report.html", report.of_run),
     path("studies/", include((studies.owned, "studies"))),

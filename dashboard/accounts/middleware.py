@@ -1,4 +1,4 @@
-"""Every address needs a signed-in user, but for the API, the ways in, and links with their own secret."""
+"""Every address needs a signed-in user, but for the API, the ways in, the manual and share links."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from dashboard.accounts import signin
 
 Handler = Callable[[HttpRequest], HttpResponse]
 SHARED, API = "/s/", "/api/v1/"
-OPEN = (SHARED, "/sign-in/", "/sign-up/", "/join/", "/reset/", API)  # The API asks for a token itself.
+OPEN = (SHARED, "/sign-in/", "/sign-up/", "/join/", "/reset/", "/manual/", API)  # The API asks for a token.
 
 
 def closed_by_default(respond: Handler) -> Handler:

@@ -11,5 +11,6 @@ urlpatterns = [
     path("job", views.job_panel),
     path("job-at", views.job_at_point),
     *under_run,
+    *(path(f"groups.{suffix}", downloads.of_groups, {"suffix": suffix}) for suffix in ("csv", "tex")),
     *(path(name, downloads.download, {"name": name}) for name in downloads.NAMES),
 ]

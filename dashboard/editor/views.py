@@ -51,6 +51,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     draft = gate.editable_draft(request, key)
     editor = EDITORS[draft.kind]
     context = {"section": draft.kind, "draft": draft, "state": Tab(request, draft, draft.head).state()}
+    context["topic"] = "sites" if draft.kind == "site" else "editors"
     return render(request, editor.template, context | editor.context(request, draft))
 
 

@@ -1,7 +1,8 @@
 """One instant of one or two runs: for each, its sentences, its lists of jobs and its chart."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from scheduler.model.result import Result
 MOST_LISTED = 30
 INSTANTS_IN_VIEW = 150  # About so many, until the reader zooms.
 MOST_ZOOM = 12
+_OF_THE_CHART = {"width", "dark", "vector", "by", "colour", "epoch_s", "zone"}
+Clock = Callable[[float], str]
 
 
 class Position(views.View):
@@ -37,14 +40,18 @@ def frame(results: Sequence[Result], position: Position) -> dict[str, Any]:
     time = int(instants[step])
     first, last = int(instants[0]) / SECOND, int(instants[-1]) / SECOND
     span = _span(first, last, len(instants), time / SECOND, position.zoom)
-    view = views.View(width=position.width, dark=position.dark)
+    view = views.View(**position.model_dump(include=_OF_THE_CHART))
+    calendar = view.within((first, last)).calendar
+    clock = partial(style.clock, calendar=calendar)
     return {
         "at": time / SECOND,
-        "clock": style.moment(time / SECOND),
+        "clock": f"{clock(time / SECOND)} {calendar.zone}"
+        if calendar
+        else style.moment(time / SECOND) + " s" * (not time),
         "step": step,
         "steps": len(instants),
         "whole": span[0] <= first and span[1] >= last,
-        "sides": [_side(result, view, time, span) for result in results],
+        "sides": [_side(result, view, time, span, clock) for result in results],
     }
 
 
@@ -58,8 +65,10 @@ def _span(first: float, last: float, instants: int, now: float, zoom: int) -> tu
     return min(start, last - length), min(start + length, last)
 
 
-def _side(result: Result, view: views.View, time: int, span: tuple[float, float]) -> dict[str, Any]:
-    narrator = Narrator(result, play.playback(result), time, style.clock)
+def _side(
+    result: Result, view: views.View, time: int, span: tuple[float, float], clock: Clock
+) -> dict[str, Any]:
+    narrator = Narrator(result, play.playback(result), time, clock)
     moment = narrator.moment
     queue, running = moment.queue().tolist(), moment.running.tolist()
     waiting = [*queue, *moment.outside().tolist()]
@@ -71,12 +80,12 @@ def _side(result: Result, view: views.View, time: int, span: tuple[float, float]
         "waiting": len(waiting),
         "unlisted": len(waiting) - len(listed),
         "queue": [
-            _waiting(result, moment, job) | {"place": place if place <= len(queue) else None}
+            _waiting(result, moment, job, clock) | {"place": place if place <= len(queue) else None}
             for place, job in enumerate(waiting, 1)
             if job in listed
         ],
         "running": len(running),
-        "runners": _running(result, moment),
+        "runners": _running(result, moment, clock),
         "more_running": max(0, len(running) - MOST_LISTED),
     }
     return {
@@ -85,13 +94,13 @@ def _side(result: Result, view: views.View, time: int, span: tuple[float, float]
     }
 
 
-def _waiting(result: Result, moment: Moment, job: int) -> dict[str, Any]:
+def _waiting(result: Result, moment: Moment, job: int, clock: Clock) -> dict[str, Any]:
     plan = moment.plan(job)
-    reserved = plan and style.clock(plan.start / SECOND)
+    reserved = plan and clock(plan.start / SECOND)
     return result.jobs.row(job, named=True) | {"why": why(result, moment, job), "reserved": reserved}
 
 
-def _running(result: Result, moment: Moment) -> list[dict[str, Any]]:
+def _running(result: Result, moment: Moment, clock: Clock) -> list[dict[str, Any]]:
     """The latest to start come first."""
     since = result.jobs["start_s"].gather(moment.running).to_numpy()
     jobs = moment.running[np.argsort(-since, kind="stable")][:MOST_LISTED].tolist()
@@ -102,9 +111,7 @@ def _running(result: Result, moment: Moment) -> list[dict[str, Any]]:
         | {
             "nodes": nodes.get(segment, ""),
             "backfilled": job in moment.playback.backfilled,
-            "until": style.clock(plan.end / SECOND)
-            if (plan := moment.plan(job)) and plan.end < NEVER
-            else "",
+            "until": clock(plan.end / SECOND) if (plan := moment.plan(job)) and plan.end < NEVER else "",
         }
         for job, segment in zip(jobs, segments, strict=True)
     ]

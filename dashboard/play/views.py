@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from dashboard import pages
 from dashboard.accounts import gate
 from dashboard.accounts.models import TOKEN_LENGTH, link_is_live
+from dashboard.charts.reading import chosen
 from dashboard.library.parcels import storable
 from dashboard.play import frame
 from dashboard.runs import drafts, lifecycle, setting_specs, variants
@@ -130,7 +131,8 @@ def instant(request: HttpRequest, key: str) -> HttpResponse:
     runs, trouble = _runs(request, key)
     if trouble or any(map(refusal, runs)):
         raise Http404("This cannot be played.")
-    found = frame.frame([run.result() for run in runs], frame.Position.model_validate(request.GET.dict()))
+    results = [run.result() for run in runs]
+    found = frame.frame(results, chosen(frame.Position, request.GET, results[0]))
     # Templates give a subclass of str, which msgspec does not know.
     return HttpResponse(msgspec.json.encode(found, enc_hook=str.__str__), content_type="application/json")
 

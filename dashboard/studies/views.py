@@ -48,6 +48,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     shown = reading(request, study)
     context = {
         "section": "study",
+        "topic": "decisions",  # Also under a share link.
         "body": shown.template,
         "finished": shown.outcome.state != "running",
         **shown.context(),
@@ -77,9 +78,9 @@ def chart(request: HttpRequest, key: str, name: str) -> HttpResponse:
 @require_safe
 def table(request: HttpRequest, key: str, name: str, suffix: str) -> FileResponse:
     build = reading(request, gate.viewable_study(request, key)).tables().get(name)
-    if build is None or suffix not in ("csv", "parquet"):
+    if build is None or suffix not in export.WRITERS:
         raise Http404("This study has no such table.")
-    write = export.csv if suffix == "csv" else export.parquet
+    write = export.WRITERS[suffix]
     return FileResponse(io.BytesIO(write(build())), as_attachment=True, filename=f"{name}.{suffix}")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from scheduler.analysis.latex import latex
 from scheduler.model.result import Result
 from scheduler.model.schedule import DROPPED, Index
 
@@ -44,6 +45,10 @@ def parquet(table: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
     table.write_parquet(buffer, compression="snappy")
     return buffer.getvalue()
+
+
+# A table as a file, by its suffix.
+WRITERS: dict[str, Callable[[pl.DataFrame], bytes]] = {"csv": csv, "parquet": parquet, "tex": latex}
 
 
 def _batsim(result: Result) -> pl.DataFrame:

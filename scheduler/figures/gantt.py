@@ -20,6 +20,7 @@ from scheduler.figures.view import View
 from scheduler.model.result import Result
 
 MOST_BARS = 500  # More take the browser longer to draw than a zoom may.
+MOST_VECTOR_BARS = 10_000
 MOST_EXPLAINED = 30  # Intervals of a wait whose jobs are lit.
 IN_THE_WAY = "#e5484d"
 FEW_ROWS = 48  # Up to here every row can be told apart, and a drag zooms in time only.
@@ -33,6 +34,7 @@ class _Schedule(NamedTuple):
 
 
 def gantt(result: Result, view: View, most_bars: int = MOST_BARS, tallest: int = TALLEST) -> Figure:
+    most_bars = MOST_VECTOR_BARS if view.vector else most_bars
     unselected = view.model_copy(update={"job": ""})
     canvas, traces, legend, as_bars = _schedule(result, unselected, most_bars, tallest)
     if (selected := find_job(result, view.job)) is not None:

@@ -54,6 +54,7 @@ class View(Choices):
     job: str = ""  # The id of the selected job.
     width: Annotated[int, Field(ge=200, le=4000)] = 1100  # Of the whole figure, in pixels.
     dark: bool = False
+    vector: bool = False  # For a file: bars, where the screen would get an image.
     short: bool = False  # The Gantt chart shares the screen with the overview.
 
     @property

@@ -33,6 +33,7 @@ export class Loader {
       const response = await fetch(url, { signal });
       if (response.status === 404) throw new Error("the run was deleted, or this link no longer works");
       if (!response.ok) throw new Error(`the server answered ${response.status}`);
+      this.element.dataset.source = url; // Exporting a chart asks for it again, at another size.
       await this.show(await response.text());
     } catch (error) {
       if (signal.aborted) return;

@@ -15,14 +15,18 @@ let [last, loading, outdated, playing, timer] = [0, false, false, false, undefin
 async function load() {
   const width = Math.min(4000, Math.max(200, sides[0].querySelector(".play-chart").clientWidth));
   const place = step === undefined ? { at: address.get("at") ?? "" } : { step };
-  const query = new URLSearchParams({ with: sides[1] ? address.get("with") : "", ...place, zoom, width, dark: dark.matches });
+  const kept = Object.fromEntries(["zone", "by"].filter((name) => address.has(name)).map((name) => [name, address.get(name)]));
+  const query = new URLSearchParams({ ...kept, with: sides[1] ? address.get("with") : "", ...place, zoom, width, dark: dark.matches });
   const [response, { draw }] = await Promise.all([fetch(`play-instant?${query}`), import("../charts/library.js")]);
   if (!response.ok) throw new Error(response.status === 404 ? "the run was deleted, or this link no longer works" : `the server answered ${response.status}`);
   const frame = await response.json();
   [step, last] = [step ?? frame.step, frame.steps - 1];
   await Promise.all(sides.map((side, n) => draw(side.querySelector(".play-chart"), frame.sides[n].figure, { width, dragmode: false })));
-  sides.forEach((side, n) => (side.querySelector(".instant").innerHTML = frame.sides[n].html));
-  clock.textContent = frame.at ? frame.clock : "0 s";
+  sides.forEach((side, n) => {
+    side.querySelector(".instant").innerHTML = frame.sides[n].html;
+    Object.assign(side.querySelector(".play-chart").dataset, { source: response.url, side: n }); // For exporting it.
+  });
+  clock.textContent = frame.clock;
   count.textContent = `instant ${(frame.step + 1).toLocaleString("en")} of ${frame.steps.toLocaleString("en")}`;
   Object.assign(slider, { max: last, value: step, ariaValueText: clock.textContent });
   // Not `disabled`, which would take the keyboard's focus away.

@@ -33,13 +33,14 @@ WITH_LINK = {"link holder"}
 
 RUN_PARTS = """. report.html progress figures/<slug:name> table job job-at events run.sqlite gpu-metrics.csv
     gpu-jobs.csv gpu-users.csv jobs.csv jobs.parquet segments.csv segments.parquet power.csv power.parquet
-    usage.csv usage.parquet summary.json batsim_jobs.csv bundle.zip play play-instant"""
+    usage.csv usage.parquet summary.json batsim_jobs.csv bundle.zip play play-instant
+    groups.csv groups.tex"""
 STUDY_PARTS = ". report.html status charts/<slug:name> tables/<slug:name>.<slug:suffix>"
 SHARING = "share share-choices revoke describe rename delete cancel"
 DRAFT = "/drafts/<key>/"
 # Who gets in, the object that <key> names, and the routes under a prefix. The API's start with a method.
 TABLE = [
-    (EVERYONE, "", "/", "sign-in/"),
+    (EVERYONE, "", "/", "sign-in/ manual/ manual/<slug:name> manual/images/<name>"),
     (set(), "", "/", "sign-up/ api/v1/<path:rest>"),
     (SIGNED_IN, "", "/", "sign-in/<token> sign-out account/ projects/new tokens/"),
     (set(), "", "/", "join/<token>"),
@@ -99,6 +100,8 @@ ROUTES = [
     for ending in endings.split()
 ]
 NAMES = {
+    "manual/<slug:name>": "manual/play",
+    "images/<name>": "images/result.png",
     "gpus/figures/<slug:name>": "gpus/figures/gpu_power",
     "calibrate/figures/<slug:name>": "calibrate/figures/fit_power",
     "figures/<slug:name>": "figures/gantt",

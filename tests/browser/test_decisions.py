@@ -70,9 +70,11 @@ def test_explain_a_wait_follow_the_what_if_and_compare(result, offline, tmp_path
     zooms_with(page, "power", "schedule-B")
     drawn(page, 6)
     assert faults(page) == []
+    page.get_by_role("button", name="Export: Gantt chart of run B").click()
     for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
-        button = page.get_by_role("button", name=f"Save as {kind}: Gantt chart of run B")
+        button = page.get_by_role("button", name=f"Save {kind}")
         assert download(page, button, tmp_path).read_bytes().startswith(start)
+    page.keyboard.press("Escape")
 
     copy = offline(download(page, page.get_by_role("link", name="HTML"), tmp_path))
     drawn(copy, 6)

@@ -57,3 +57,11 @@ def test_parquet_holds_the_same_table_as_csv(client, example_run):
         typed = pl.read_parquet(fetch(client, link, f"{table}.parquet"))
         text = pl.read_csv(fetch(client, link, f"{table}.csv"), schema=typed.schema)
         assert text.fill_null("").equals(typed.fill_null(""))
+
+
+def test_the_totals_by_group_save_as_the_address_chooses(web, example_run):
+    own, query = example_run("gpus").get_absolute_url(), "?by=user&only=user:vision"
+    header, *rows = web.get(f"{own}groups.csv{query}").getvalue().decode().splitlines()
+    jobs = sum(source.data.count(b'"user": "vision"') for source in EXAMPLES["gpus"].sources())
+    assert [row.split(",")[:2] for row in [header, *rows]] == [["group", "jobs"], ["vision", str(jobs)]]
+    assert f"\nvision & {jobs} & ".encode() in web.get(f"{own}groups.tex{query}").getvalue()

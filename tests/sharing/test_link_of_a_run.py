@@ -25,7 +25,7 @@ def test_a_shared_page_leads_nowhere_else_and_sends_no_referrer(web, client, run
     response = client.get(share(web, run))
     assert response["Referrer-Policy"] == "no-referrer"
     assert not response.cookies
-    assert [link["href"] for link in html(response).select("a[href^='/']")] == []
+    assert [link["href"] for link in html(response).select("a[href^='/']")] == ["/manual/results"]
     for secret in (run.pk, run.workload_id, run.workload.item_id):
         assert secret not in response.text
 

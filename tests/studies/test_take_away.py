@@ -27,7 +27,7 @@ def test_a_link_shows_title_notes_and_charts_and_nothing_else_until_revoked(web,
     page = client.get(link)
     assert "For the board" in words(page)
     assert "Buy four more." in words(page)
-    assert not html(page).select("a[href^='/'], form[method=post]")
+    assert not html(page).select("a[href^='/']:not(.to-manual), form[method=post]")
     assert not [key for key in (subject.pk, base.pk, base.workload_id) if key in page.text]
     name = html(page).select_one("[data-figure]")["data-figure"]
     chart = f"{link}{'figures' if subject == base else 'charts'}/{name}"
@@ -51,6 +51,12 @@ def test_the_html_file_needs_nothing_else_and_keeps_text_as_text(web, client, ba
 def test_a_name_is_no_formula_in_a_spreadsheet(web, base):
     study = study_of(compare(web, base, what_if(web, base, name="=1+1")))
     assert [row["name"] for row in table(web, study, "figures")] == ["Base", "'=1+1"]
+
+
+def test_a_table_that_saves_as_csv_saves_as_latex(web, base):
+    study = study_of(compare(web, base, what_if(web, base, name="R&D")))
+    assert html(web.get(study.get_absolute_url())).select("a[href^='tables/figures.tex']")
+    assert rb"B & R\&D & " in fetched(web, f"{study.get_absolute_url()}tables/figures.tex")
 
 
 def test_a_title_that_is_refused_keeps_the_notes(web, base):
