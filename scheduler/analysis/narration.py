@@ -127,7 +127,7 @@ class Narrator:
             return Sentence("start", f"{name} runs again.")
         waited = self._time - int(self._playback.submits[job])
         opening = f"{name} starts now" if waited else f"{name} arrives and starts now"
-        if len(passed := moment.passed(job)):
+        if len(passed := moment.in_order(moment.passed(job))):
             return Sentence("backfill", opening + self._passing(job, passed))
         after = f", after a wait of {units.duration(waited / SECOND)}" if waited else ""
         promised = self._start_of(self._before, job)

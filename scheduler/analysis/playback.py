@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scheduler.energy.ranges import Ints
+from scheduler.energy.ranges import Flags, Ints
 from scheduler.model.causes import TITLES
 from scheduler.model.result import Result
 from scheduler.model.schedule import HOLDING
@@ -16,9 +16,9 @@ from scheduler.model.slurm.reasons import LIMITS
 SECOND = 1_000_000
 NEVER = 1 << 62
 _NONE: Ints = np.empty(0, np.int64)
-_CAUSES = list(TITLES)
-# Such a job is not asking for nodes, so to start before it is not to backfill.
-_STANDS_ASIDE = [_CAUSES.index(cause) for cause in ("limit", "boot", "image", "Reservation", *LIMITS)]
+# To start before such a job is not to backfill.
+_STANDS_ASIDE = {"limit", "boot", "image", "Reservation", *LIMITS}
+_ASKS_FOR_NODES = np.array([cause not in _STANDS_ASIDE for cause in [*TITLES, ""]])
 
 
 def ticks(seconds: pl.Series) -> Ints:
@@ -86,7 +86,8 @@ class Playback:
         self._sets: dict[int, list[tuple[int, int]]] = {}
         for number, first, end in schedule.node_sets.iter_rows():
             self._sets.setdefault(number, []).append((first, end))
-        self._masks: dict[int, int] = {}
+        self._node_sets = schedule.node_sets
+        self._rivals: dict[int, Flags] = {}
         # Up to when the order and the reservations are known.
         self.watched = int(ticks(schedule.watched["until_s"]).max(initial=-NEVER))
         states = [ticks(schedule.node_states[edge]) for edge in ("start_s", "end_s")]
@@ -101,12 +102,15 @@ class Playback:
         end = NEVER if end_s is None else round(end_s * SECOND)
         return Reservation(int(self.planned[row]), end, self._sets.get(nodes, []))
 
-    def meet(self, one: int, other: int) -> bool:
-        """Have these sets a node in common?"""
-        for number in (one, other):
-            if number not in self._masks:
-                self._masks[number] = sum((1 << end) - (1 << first) for first, end in self._sets[number])
-        return bool(self._masks[one] & self._masks[other])
+    def rivals(self, nodes: int) -> Flags:
+        """Which sets of nodes share one with this set."""
+        if nodes not in self._rivals:
+            sets, meets = self._node_sets, np.zeros(len(self._sets), bool)
+            firsts, ends = np.array(self._sets[nodes]).T
+            shared = firsts.searchsorted(sets["end_node"]) > ends.searchsorted(sets["first_node"], "right")
+            meets[sets["nodes"].to_numpy()[shared]] = True
+            self._rivals[nodes] = meets
+        return self._rivals[nodes]
 
     @cached_property
     def backfilled(self) -> set[int]:
@@ -146,9 +150,9 @@ class Moment:
 
     def queue(self) -> Ints:
         """The waiting jobs that have a place, in order."""
-        return self._sorted(self._queued)
+        return self.in_order(self._queued)
 
-    def _sorted(self, jobs: Ints) -> Ints:
+    def in_order(self, jobs: Ints) -> Ints:
         rows = self._places.rows[jobs]
         ordered: Ints = jobs[np.lexsort([key[rows] for key in self.playback.keys])]
         return ordered
@@ -166,11 +170,8 @@ class Moment:
         rows, ahead = self._places.rows[jobs], np.zeros(len(jobs), bool)
         for key in playback.keys:
             ahead = (key[rows] < key[own]) | ((key[rows] == key[own]) & ahead)
-        jobs, sets = jobs[ahead], playback.usable[rows[ahead]]
-        if not len(jobs):
-            return _NONE
-        rivals = [number for number in np.unique(sets) if playback.meet(number, playback.usable[own])]
-        return self._sorted(jobs[np.isin(sets, rivals) & ~np.isin(self._causes(jobs), _STANDS_ASIDE)])
+        jobs = jobs[ahead & playback.rivals(int(playback.usable[own]))[playback.usable[rows]]]
+        return np.compress(_ASKS_FOR_NODES[self._causes(jobs)], jobs)
 
     def _causes(self, jobs: Ints) -> Ints:
         playback, rows = self.playback, self._waits.rows[jobs]
