@@ -171,7 +171,8 @@ class Moment:
         for key in playback.keys:
             ahead = (key[rows] < key[own]) | ((key[rows] == key[own]) & ahead)
         jobs = jobs[ahead & playback.rivals(int(playback.usable[own]))[playback.usable[rows]]]
-        return np.compress(_ASKS_FOR_NODES[self._causes(jobs)], jobs)
+        asking: Ints = jobs[_ASKS_FOR_NODES[self._causes(jobs)]]
+        return asking
 
     def _causes(self, jobs: Ints) -> Ints:
         playback, rows = self.playback, self._waits.rows[jobs]
