@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -18,15 +19,21 @@ from dashboard.studies import comparisons
 from dashboard.studies.axes import about_seeds
 from dashboard.studies.forms import SizingForm, SweepForm
 from scheduler.model.errors import InputError
+from scheduler.model.result import RECORDED
 
 MOST_OFFERED = 50
+
+
+def _simulated(request: HttpRequest) -> QuerySet[Run]:
+    """The runs that a study can start from. A History has nothing to vary."""
+    return gate.runs(request).filter(listed=True, state=State.DONE).exclude(resolved__policy=RECORDED)
 
 
 def _base(request: HttpRequest) -> Run | None:
     if key := request.GET.get("from", ""):
         return gate.base_run(request, key)
     gate.maker(request)
-    latest = gate.runs(request).filter(listed=True, state=State.DONE).first()
+    latest = _simulated(request).first()
     return gate.base_run(request, latest.pk) if latest else None
 
 
@@ -41,7 +48,7 @@ def new(request: HttpRequest) -> HttpResponse:
             return redirect(form.start())
         except InputError as error:
             form.refuse(error)
-    others = gate.runs(request).filter(listed=True, state=State.DONE).exclude(pk=base.pk)[:MOST_OFFERED]
+    others = _simulated(request).exclude(pk=base.pk)[:MOST_OFFERED]
     context = {
         "section": "study",
         "sizing": sizing,

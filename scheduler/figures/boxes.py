@@ -40,7 +40,9 @@ def wait_boxes(samples: Sequence[Sample], view: View, by: str, *, log: bool = Tr
     shown, left_out = shown[:MOST_GROUPS], max(0, len(shown) - MOST_GROUPS)
     if by == "size":
         shown.sort(key=int)
-    names = ["All jobs", *(groups.label(by, group) for group in shown)][: 1 + len(shown) * (len(shown) > 1)]
+    names = [groups.label(by, group) for group in shown]
+    if len(names) != 1:  # A lone group is the whole.
+        names.insert(0, "All groups")
     longest = max((wait for table in tables for wait in table["longest"].drop_nulls()), default=0)
     unit, suffix = (1, "") if log else MEASURES["max_wait_s"].scale(longest)
     traces: list[Trace] = []

@@ -15,7 +15,7 @@ def jobs(**waits):
 def test_a_box_marks_observed_waits_and_the_group_that_waits_most_comes_first():
     figure = wait_boxes([Sample(jobs(idle=[0], busy=range(10, 1001, 10)))], View(), "account")
     box, dots = figure["data"]
-    assert figure["layout"]["yaxis"]["ticktext"] == ["All jobs", "busy", "idle"]
+    assert figure["layout"]["yaxis"]["ticktext"] == ["All groups", "busy", "idle"]
     marks = [box[name][1] for name in ("lowerfence", "q1", "median", "q3", "upperfence")]
     assert (marks, dots["x"][1]) == ([50, 250, 500, 750, 950], 1000)
 

@@ -8,7 +8,19 @@ from dashboard.runs.models import Run, State
 from dashboard.studies import values
 from dashboard.studies.outcome import Outcome
 from scheduler.model.errors import InputError
-from tests.dashboard_actions import ask, empty_bin, html, run_of, stored, stored_files, swf, words, work
+from tests.dashboard_actions import (
+    ask,
+    empty_bin,
+    html,
+    run_of,
+    stored,
+    stored_files,
+    swf,
+    upload,
+    words,
+    work,
+)
+from tests.history.logs import LOG
 from tests.studies.actions import fetched, study_of, sweep, table, work_off
 
 GRID = {"policy": ["easy", "fcfs"], "sizes": "3, 4, 8"}
@@ -197,3 +209,9 @@ def test_the_columns_keep_the_order_in_which_they_were_asked_for(web, base):
     asked = ["policy", "resize_nodes", "load"]
     assert list(study.tried()[0].values) == asked
     assert [name for name in table(web, study, "options")[0] if name in asked] == asked
+
+
+def test_a_history_is_not_offered_as_the_start_of_a_sweep(web, base):
+    history = work(run_of(upload(web, {"jobs.txt": LOG})))
+    page = web.get("/studies/new")
+    assert (page.status_code, base.pk in page.text, history.pk in page.text) == (200, True, False)
