@@ -142,7 +142,7 @@ def explore(bench: Bench, server: Server, page: Page) -> None:
     clicks(
         "A job click, with the 220 ms in which it may become a double click",
         [partial(gantt.click, delay=80, position={"x": 150 + 90 * n, "y": 90 + 20 * n}) for n in range(7)],
-        most=520,
+        most=300,
     )
     page.keyboard.press("Escape")
     page.goto(page.url.partition("?")[0] + "?section=schedule")

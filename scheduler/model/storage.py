@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from typing import Any
 
@@ -72,7 +73,9 @@ def load(read: Callable[[str], bytes]) -> Result:
         )
     manifest = msgspec.json.decode(text, type=_Manifest)
     stored = [name for name in _TABLES + _SCHEDULE if found >= _SINCE.get(name, 1)]
-    tables: dict[str, Any] = {name: pl.read_parquet(read(f"{name}.parquet")) for name in stored}
+    with ThreadPoolExecutor(2) as pool:  # One table is checked while another is unpacked.
+        loaded = pool.map(lambda name: pl.read_parquet(read(f"{name}.parquet")), stored)
+        tables: dict[str, Any] = dict(zip(stored, loaded, strict=True))
     if found == 1:  # Each job had rows of its own for all its causes.
         tables["waits"] = tables["waits"].with_columns(bucket=pl.lit(None, Index))
     if found < 3:

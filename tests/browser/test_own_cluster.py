@@ -24,6 +24,8 @@ def test_upload_pbsnodes_and_sacct_run_and_read_the_gpu_charts(page):
     page.goto("/upload")
     page.get_by_label("Replace user and job names").check()
     choose(page, {"nodes.txt": PBSNODES, "jobs.txt": SACCT})
+    expect(page.locator(".findings")).to_be_visible()
+    page.get_by_role("link", name="Import report").click()
     expect(page.get_by_text("drained (c2) are simulated as working")).to_be_visible()
     page.get_by_role("link", name="Set up a run").click()
     page.get_by_role("button", name="Run", exact=True).click()

@@ -8,6 +8,7 @@ def run_archive(page, **options):
     page.goto("/upload")
     file = {"name": "twin.tar.gz", "mimeType": "application/gzip", "buffer": archive(**options)}
     page.locator("[type=file]").set_input_files([file])
+    expect(page.locator(".findings")).to_be_visible()
     page.get_by_role("link", name="Set up a run").click()
     page.get_by_role("button", name="Run", exact=True).click()
 

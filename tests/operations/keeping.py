@@ -16,6 +16,7 @@ from scheduler.examples import EXAMPLES
 from scheduler.model.version import __version__
 from tests.formats.clusters import SACCT
 from tests.processes import Server, rackcast, wait_for
+from tests.runs.twin_files import archive
 from tests.visitor import Visitor
 
 KEPT = Path(__file__).with_name("kept")
@@ -31,6 +32,11 @@ def path_of(response):
     return urlsplit(response.url).path
 
 
+def latest(server, item):
+    [(version,)] = server.query(f"SELECT id FROM library_version WHERE item_id = '{item}'")
+    return version
+
+
 def fill(server):
     """Gives what a later version has to find again."""
     visitor = Visitor(server)
@@ -38,6 +44,16 @@ def fill(server):
         visitor.submit(f"/examples/{slug}/run")
     items = {item["kind"]: item["id"] for item in visitor.store({"flat.json": TARIFF, "gpus.csv": GPU_LOG})}
     [log] = visitor.store({"jobs.txt": SACCT})
+    logs = [each["id"] for each in visitor.store({"twin.tar.gz": archive()})]
+    visitor.submit("/runs/history", of=[latest(server, item) for item in logs])
+    twin = dict(
+        zip(
+            ("workload", "site"),
+            sorted(logs, key=lambda key: visitor.api(f"items/{key}")["kind"] == "site"),
+            strict=True,
+        )
+    )
+    visitor.api("runs", "POST", json=twin)
     visitor.submit(f"/library/{items['telemetry']}/calibrate/", name="Measured A100", model="A100")
     workload = visitor.upload()
     visitor.check(plain := visitor.start(workload, 4, tariff=items["tariff"]), 4)
