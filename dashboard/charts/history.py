@@ -32,7 +32,13 @@ def usage(result: Result, view: View) -> dict[str, Any]:
     return {
         "measures": [(name, measure.title) for name, measure in measures.items()],
         "outcomes": [
-            (_OUTCOMES.get(name, name.capitalize()), count, percent(count / len(jobs)), own, percent(own / hours))
+            (
+                _OUTCOMES.get(name, name.capitalize()),
+                count,
+                percent(count / len(jobs)),
+                own,
+                percent(own / hours),
+            )
             for name, count, own in ends.iter_rows()
         ],
         "efficiencies": [

@@ -11,7 +11,7 @@ from dashboard.telemetry import sections as telemetry
 from scheduler.analysis.diagnosis import diagnosis
 from scheduler.analysis.headlines import headlines
 from scheduler.analysis.recorded import compared, of_recorded
-from scheduler.figures import filtered
+from scheduler.figures import boxes, filtered
 from scheduler.figures.catalogue import figures
 from scheduler.figures.memo import per_result
 from scheduler.figures.view import View
@@ -64,7 +64,7 @@ def _schedule(run: Run, result: Result, view: View) -> Context:
 
 def _waiting(run: Run, result: Result, view: View) -> Context:
     if result.recorded:
-        return {}
+        return {"about_boxes": boxes.ABOUT}
     recorded, jobs = result.summary["recorded_waits"], result.summary["recorded_jobs"]
     if view.only and jobs:
         kept = filtered.counting(result, view.only).jobs
@@ -72,6 +72,7 @@ def _waiting(run: Run, result: Result, view: View) -> Context:
     return {
         "why": why.of_run(result, view.only),
         "fidelity": fidelity.carried(run),
+        "about_boxes": boxes.ABOUT,
         "recorded_waits": recorded,
         "recorded_jobs": jobs,
     }

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from scheduler.figures import (
+    boxes,
     by_group,
     fairshare,
     filtered,
@@ -37,6 +38,8 @@ def figures(result: Result) -> dict[str, Builder]:
     if not result.summary["makespan_s"]:
         return found
     found |= {"utilisation": usage.utilisation, "queue": usage.queue}
+    if result.summary["max_wait_s"]:
+        found["wait_boxes"] = _of_the_filtered(_wait_boxes)
     if result.recorded:
         return found | history.builders(result)
     found["power"] = power.power
@@ -56,6 +59,10 @@ def figures(result: Result) -> dict[str, Builder]:
     if len(result.dependencies):
         found["workflow"] = workflow.workflow
     return found
+
+
+def _wait_boxes(result: Result, view: View) -> Figure:
+    return boxes.wait_boxes([boxes.Sample(result.jobs)], view, view.by or "size")
 
 
 def _of_the_filtered(build: Builder) -> Builder:
