@@ -36,6 +36,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     run = gate.viewable_run(request, key)
     context = {
         "section": "run",
+        "topic": "history" if run.recorded else "results",
         **(histories.context(request, run, key) if run.recorded else {"used": setting_specs.used(run)}),
         "finished": run.state == State.DONE,
         **_progress(run),

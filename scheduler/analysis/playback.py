@@ -83,6 +83,7 @@ class Playback:
         self.own_cause, self.bucket = self.waits.column("cause"), self.waits.column("bucket")
         self.shared_cause = self.buckets.column("cause")
         self.planned = np.append(ticks(schedule.plans["start_s"]), NEVER)
+        self.places_by_then = self.plans.column("places")
         self._sets: dict[int, list[tuple[int, int]]] = {}
         for number, first, end in schedule.node_sets.iter_rows():
             self._sets.setdefault(number, []).append((first, end))
@@ -98,7 +99,7 @@ class Playback:
     def plan(self, row: int) -> Reservation | None:
         if self.planned[row] == NEVER:
             return None
-        _, _, _, end_s, nodes = self.plans.table.row(row)
+        _, _, _, end_s, nodes, _ = self.plans.table.row(row)
         end = NEVER if end_s is None else round(end_s * SECOND)
         return Reservation(int(self.planned[row]), end, self._sets.get(nodes, []))
 
@@ -170,6 +171,7 @@ class Moment:
         rows, ahead = self._places.rows[jobs], np.zeros(len(jobs), bool)
         for key in playback.keys:
             ahead = (key[rows] < key[own]) | ((key[rows] == key[own]) & ahead)
+        ahead &= rows < playback.places_by_then[self._plans.rows[job]]
         jobs = jobs[ahead & playback.rivals(int(playback.usable[own]))[playback.usable[rows]]]
         asking: Ints = jobs[_ASKS_FOR_NODES[self._causes(jobs)]]
         return asking
@@ -177,7 +179,8 @@ class Moment:
     def _causes(self, jobs: Ints) -> Ints:
         playback, rows = self.playback, self._waits.rows[jobs]
         shared = playback.shared_cause[self._buckets.rows[playback.bucket[rows]]]
-        return np.where(playback.bucket[rows] < 0, playback.own_cause[rows], shared)
+        causes: Ints = np.where(playback.bucket[rows] < 0, playback.own_cause[rows], shared)
+        return causes
 
     def cause(self, job: int) -> tuple[str, int | None]:
         """Why it waits, and whose reservation it would delay. Only waits for a first start have causes."""

@@ -69,7 +69,7 @@ class Recorder:
         self.watching = jobs <= tables.MOST_WATCHED_JOBS  # Whether places and plans are wanted.
         self._watched_until: list[float | None] = [None] if self.watching else []
         self._places, self._plans = Rows(len(tables.PLACES), "d"), Rows(len(tables.PLANS))
-        self._watched_rows = 0
+        self._place_rows = self._plan_rows = 0
         self.sorted = 0  # How many jobs have been sorted only to record their order.
         self._node_sets: dict[int, int] = {}
 
@@ -141,24 +141,26 @@ class Recorder:
 
     def place(self, job: Request, now: Time, tier: float, place: float, rank: int) -> None:
         """From now on the job sorts into the queue by these."""
-        self._watched_rows += 1
+        self._place_rows += 1
         self._places.add([seconds(now), job.index, tier, place, rank, self._node_set(job.shape.nodes.mask)])
 
     def plan(self, job: Request, now: Time, plan: Plan | None) -> None:
-        self._watched_rows += 1
+        self._plan_rows += 1
         if plan is None:
-            self._plans.add([now, job.index, NULL, NULL, NULL])
+            self._plans.add([now, job.index, NULL, NULL, NULL, self._place_rows])
         else:
             start, end, nodes = plan
             end = NULL if end >= NEVER else end
-            self._plans.add([now, job.index, start, end, self._node_set(nodes) if nodes else NULL])
+            self._plans.add(
+                [now, job.index, start, end, self._node_set(nodes) if nodes else NULL, self._place_rows]
+            )
 
     def _node_set(self, nodes: int) -> int:
         return self._node_sets.setdefault(nodes, len(self._node_sets))
 
     def watched(self, now: Time) -> None:
         """All the places and plans of this instant are in. It is the last if they have become too many."""
-        if self._watched_rows > tables.MOST_WATCHED_ROWS or self.sorted > tables.MOST_SORTED:
+        if self._place_rows + self._plan_rows > tables.MOST_WATCHED_ROWS or self.sorted > tables.MOST_SORTED:
             self.watching, self._watched_until = False, [seconds(now)]
 
     def schedule(self, inventory: Inventory) -> Schedule:

@@ -92,8 +92,11 @@ WATCHED = pl.Schema({"until_s": Real})
 # start. `nodes` is the set that the job could use. A policy of one's own keeps its order to itself.
 PLACES = pl.Schema({"time_s": Real, "job": Index, "tier": Real, "place": Real, "rank": Real, "nodes": Index})
 # When a job is to start, and until when it may then run; null once that is taken back. A row holds until its
-# job's next, and each start has one. `nodes` is null unless certain nodes are reserved.
-PLANS = pl.Schema({"time_s": Real, "job": Index, "start_s": Real, "end_s": Real, "nodes": Index})
+# job's next, and each start has one. `nodes` is null unless certain nodes are reserved. `places` is how many
+# rows PLACES had by then: it tells who was queued as a job started from who joined later that instant.
+PLANS = pl.Schema(
+    {"time_s": Real, "job": Index, "start_s": Real, "end_s": Real, "nodes": Index, "places": Index}
+)
 NODE_SETS = pl.Schema({"nodes": Index, "first_node": Index, "end_node": Index})
 
 

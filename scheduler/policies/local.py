@@ -2,7 +2,6 @@
 
 from scheduler.engine.clock import NEVER, Time
 from scheduler.engine.events import Instant
-from scheduler.engine.recorder import Plan
 from scheduler.engine.request import Request
 from scheduler.planner.selector import NodeSelector
 
@@ -13,7 +12,6 @@ class LocalPolicy:
     def __init__(self, nodes: int, selector: NodeSelector, one_node: bool, named_hosts: bool) -> None:
         self.nodes, self.selector, self.one_node, self.named_hosts = nodes, selector, one_node, named_hosts
         self.next_time: Time = NEVER  # When it wants to be called though nothing happens.
-        self.slots: dict[Request, Plan] = {}  # For the record: reservations that the planner does not hold.
 
     def waiting(self) -> int:
         """How many of its jobs have yet to start."""

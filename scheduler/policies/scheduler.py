@@ -87,7 +87,7 @@ class Scheduler:
         if images is not None:
             time = min(time, images.next_time())
         if self._engine.recorder.watching:
-            self._witness.note([policy.slots for policy in policies])
+            self._witness.look()
         self._engine.call_at(time if self._shifting is None else min(time, self._shifting.next_time()))
 
     def _start_due(self) -> None:

@@ -8,6 +8,7 @@ from scheduler.engine.recorder import Plan, Recorder
 from scheduler.engine.request import Request
 from scheduler.planner.planner import Planner
 
+_APART: Final = 1024.0  # Of new places, which leaves room between them.
 _CLOSEST: Final = 1e-6  # Of two places. Any closer, and all are numbered anew.
 
 
@@ -23,6 +24,24 @@ class Line:
         if self._recorder.watching:
             self._places.pop(job, None)
             self.stale = True
+
+    def insert(self, job: Request, ahead: Request | None, behind: Request | None, now: Time) -> None:
+        """As `enter`, for a job whose neighbours are known, which mostly spares an update."""
+        if self.stale or not self._recorder.watching:
+            self.enter(job)
+            return
+        if behind is None:
+            place = 0.0 if ahead is None else self._places[ahead] + _APART
+        elif ahead is None:
+            place = self._places[behind] - _APART
+        else:
+            gap = self._places[behind] - self._places[ahead]
+            if gap < _CLOSEST:
+                self.enter(job)
+                return
+            place = self._places[ahead] + gap / 64  # Like jobs come in runs, each behind the last.
+        self._places[job] = place
+        self._recorder.place(job, now, 0.0, place, 0)
 
     def reorder(self) -> None:
         self.stale = self._recorder.watching
@@ -61,8 +80,10 @@ class Line:
             if index > last + 1:
                 count = index - last
                 high = self._places[jobs[index]] if index < len(jobs) else None
-                low = self._places[jobs[last]] if last >= 0 else 0.0 if high is None else high - count
-                step = 1.0 if high is None else (high - low) / count
+                low = (
+                    self._places[jobs[last]] if last >= 0 else 0.0 if high is None else high - count * _APART
+                )
+                step = _APART if high is None else (high - low) / count
                 if step < _CLOSEST:
                     return False
                 for at in range(last + 1, index):
@@ -73,30 +94,31 @@ class Line:
 
 
 class Witness:
-    """Notes, as each instant ends, the reservations that were made, moved or taken back."""
+    """Notes which reservations have been made, moved or taken back since it last looked."""
 
     def __init__(self, planner: Planner) -> None:
         self._planner, self._recorder = planner, planner.engine.recorder
         self._known: dict[Request, Plan] = {}
 
-    def note(self, slots: list[dict[Request, Plan]]) -> None:
-        """`slots` are those that policies keep outside the planner."""
-        planner, recorder, known = self._planner, self._recorder, self._known
+    def look(self) -> None:
+        """At the planner's, as an instant ends."""
+        planner = self._planner
         standing: dict[Request, Plan] = {}
-        for each in slots:
-            for job, plan in each.items():
-                if job.status == "waiting" and plan[0] >= planner.now:
-                    standing[job] = plan
         for allocation in planner.reserved():
             job = allocation.job
             if job.status == "waiting" and planner.allocations[job][0] is allocation:
                 nodes = 0 if allocation.movable else allocation.nodes
                 standing[job] = allocation.start, allocation.run_end, nodes
+        self.note(standing)
+        self._recorder.watched(planner.now)
+
+    def note(self, standing: dict[Request, Plan]) -> None:
+        """It keeps the dictionary."""
+        planner, known = self._planner, self._known
         for job, plan in standing.items():
             if job not in known or known.pop(job) != plan:
-                recorder.plan(job, planner.now, plan)
+                self._recorder.plan(job, planner.now, plan)
         for job in known:
-            if job.status == "waiting":
-                recorder.plan(job, planner.now, None)
+            if job.status == "waiting" and job not in planner.allocations:
+                self._recorder.plan(job, planner.now, None)
         self._known = standing
-        recorder.watched(planner.now)

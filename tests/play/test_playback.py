@@ -11,6 +11,7 @@ from scheduler.examples import LESSONS
 from scheduler.figures.style import clock
 from scheduler.formats import read
 from scheduler.model import schedule, storage
+from scheduler.model.workload import After, Parent
 from tests.making import column, job, run, starts
 from tests.policies.randomly import accepted
 from tests.policies.slurm import twin
@@ -133,6 +134,13 @@ def test_slurm_puts_a_larger_job_first_if_size_counts():
     assert queue(twin.run(jobs, files), 2) == ["large", "small"]
 
 
+@pytest.mark.parametrize("policy", ["easy", "moab"])
+def test_a_job_does_not_pass_one_that_its_own_start_lets_into_the_queue(policy):
+    child = job("child", priority=9, after=After((Parent("parent", "started"),)))
+    result = run([job("parent"), child], 1, policy, order="priority" if policy == "easy" else "weighted")
+    assert (starts(result), backfilled(result)) == ([0, 100], [])
+
+
 def test_passing_a_job_that_its_limit_holds_is_not_backfilling():
     result = run([job("a", user="u"), job("b", 1, user="u"), job("c", 2, user="v")], 2, user_max_jobs=1)
     assert (starts(result), backfilled(result)) == ([0, 100, 2], [])
@@ -176,3 +184,16 @@ def test_past_the_limit_of_rows_the_order_is_unknown_and_not_guessed(monkeypatch
     assert result.schedule.watched["until_s"].to_list() == [2]
     assert (queue(result, 2), queue(result, 3)) == (["1", "2"], [])
     assert Moment(Playback(result), 3 * SECOND).outside().tolist() == [1, 2, 3]
+
+
+def test_under_slurm_each_arrival_takes_its_place_by_priority_and_then_by_age():
+    dice = np.random.default_rng(2)
+    files = twin.conf(
+        1, "PriorityType=priority/multifactor", "SchedulerType=sched/builtin", "PriorityWeightJobSize=1000"
+    )
+    jobs = [twin.task(n, n, 50, cores=int(dice.integers(3, 5))) for n in range(120)]
+    result = twin.run(jobs, files)
+    for now in (30, 75, 119, 2000):
+        rows = [int(name) for name in queue(result, now)]
+        assert len(rows) > 20
+        assert rows == sorted(rows, key=lambda row: (-jobs[row].cores, row))

@@ -13,6 +13,7 @@ from scheduler.policies.slurm.jobs import Jobs
 from scheduler.policies.slurm.main import MainScheduler
 from scheduler.policies.slurm.queue import Domain, Entry
 from scheduler.policies.slurm.slots import Slots, enough
+from scheduler.policies.witness import Witness
 
 
 class _Unplanned:
@@ -40,7 +41,8 @@ class BackfillScheduler:
         self._of_an_array: int = max(1, config.get("bf_max_job_array_resv"))
         self._of_a_partition: int = config.get("bf_job_part_count_reserve")
         self._one_slot: bool = config.get("bf_one_resv_per_job")
-        self.given: dict[Request, Plan] = {}  # For the record: the slots of each domain's latest pass.
+        self._given: dict[Request, Plan] = {}  # For the record: the slots of each domain's latest pass.
+        self._witness = Witness(planner)
         self._cut_short = (
             False  # Whether the last pass left jobs untested, whose turn may come from anywhere.
         )
@@ -54,10 +56,10 @@ class BackfillScheduler:
                 domains[partition.domain] = _Unplanned()
         if not domains:
             return 0
+        anew = 0
         for domain in domains:
-            domain.dirty = False
-            for job in [job for job, plan in self.given.items() if plan[2] & domain.nodes]:
-                del self.given[job]
+            domain.dirty, anew = False, anew | domain.nodes
+        self._given = {job: plan for job, plan in self._given.items() if not plan[2] & anew}
         queue.passes += 1
         number, tests, starts = queue.passes, 0, 0
         self._cut_short = False
@@ -88,6 +90,8 @@ class BackfillScheduler:
             if unplanned is not None and group.passed != number:
                 unplanned.entries.append(entry)
         queue.tidy()
+        if planner.engine.recorder.watching:
+            self._witness.note({job: plan for job, plan in self._given.items() if job in queue.members})
         return starts
 
     def _within_tallies(self, entry: Entry, number: int) -> bool:
@@ -140,7 +144,7 @@ class BackfillScheduler:
             group.partition.slots.add(number)
             job, start = entry.job, self._slots.expected
             if self._planner.engine.recorder.watching and (
-                job not in self.given or start < self.given[job][0]
+                job not in self._given or start < self._given[job][0]
             ):
-                self.given[job] = start, start + group.length, nodes
+                self._given[job] = start, start + group.length, nodes
         return nodes

@@ -53,7 +53,6 @@ class Controller(BuiltIn):
         self._filler = BackfillScheduler(
             planner, self._jobs, self._main, Slots(planner, config, selector, self._jobs.ends), config
         )
-        self.slots = self._filler.given
         self._depth: int = config.get("default_queue_depth")
         self._delay: Time = config.get("batch_sched_delay") * SECOND
         self._interval: Time = (config.get("sched_interval") or 0) * SECOND

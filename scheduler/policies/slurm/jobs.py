@@ -106,7 +106,7 @@ class Jobs:
                 priority.rank(entry, now)
             else:
                 entry.rank(HIGHEST)
-            self.queue.add(entry)
+            self.queue.add(entry, self._planner.now)
             if entry.group.size == 1:
                 entry.group.ends = self._ends.get(entry.group.nodes) or self._ends_on(entry.group.nodes)
             entry.group.partition.domain.dirty = True

@@ -180,14 +180,22 @@ class Queue:
         self._keys: list[int] = []
         self._gone: list[Entry] = []
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry, now: Time) -> None:
         """Not during a pass."""
         at: int = bisect_left(self._keys, entry.key)
         self._keys.insert(at, entry.key)
         self.entries.insert(at, entry)
         self.members.setdefault(entry.job, entry)
         self._count(entry, 1)
-        self._line.enter(entry.job)
+        entries = self.entries
+        if len(entries) == len(self.members):  # Each job has one entry, and none is gone.
+            ahead, behind = (
+                entries[at - 1].job if at else None,
+                entries[at + 1].job if at + 1 < len(entries) else None,
+            )
+            self._line.insert(entry.job, ahead, behind, now)
+        else:
+            self._line.enter(entry.job)
 
     def record(self, now: Time) -> None:
         """Write down the order, if it has changed. A job in several partitions has its best place."""
