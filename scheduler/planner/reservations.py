@@ -54,6 +54,7 @@ class Reservations:
         self.protected: list[Allocation] = []  # The movable ones.
         self.horizon: Time = 0  # Nothing booked ends later.
         self.journal: list[Allocation] | None = None  # During a trial, what has been added or removed.
+        self.changed: dict[Request, None] = {}  # For the record: the jobs whose reservations may have.
         self._overruns = engine.scenario.settings.overrun == "allow"
         self._pools: dict[NodeSet, Pool] = {}
         self._choosy: set[Request] = set()
@@ -176,6 +177,8 @@ class Reservations:
         """Take (-1) or give back (+1) all that an allocation needs."""
         shape, placement, begun = allocation.job.shape, allocation.placement, allocation.begun
         pool = self.demands[shape].pool
+        if self.engine.recorder.watching:
+            self.changed[allocation.job] = None
         held = pool.running if begun else pool.reserved
         if sign < 0:
             held[allocation] = None

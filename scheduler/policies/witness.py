@@ -103,17 +103,25 @@ class Witness:
     def look(self) -> None:
         """At the planner's, as an instant ends."""
         planner = self._planner
-        standing: dict[Request, Plan] = {}
-        for allocation in planner.reserved():
-            job = allocation.job
-            if job.status == "waiting" and planner.allocations[job][0] is allocation:
-                nodes = 0 if allocation.movable else allocation.nodes
-                standing[job] = allocation.start, allocation.run_end, nodes
-        self.note(standing)
+        for job in planner.changed:
+            plan: Plan | None = None
+            chain = planner.allocations.get(job)
+            if chain and job.status == "waiting" and not chain[0].begun:
+                first = chain[0]
+                plan = first.start, first.run_end, 0 if first.movable else first.nodes
+            if plan is not None:
+                if job not in self._known or self._known[job] != plan:
+                    self._recorder.plan(job, planner.now, plan)
+                self._known[job] = plan
+            elif job in self._known:
+                del self._known[job]
+                if job.status == "waiting":
+                    self._recorder.plan(job, planner.now, None)
+        planner.changed.clear()
         self._recorder.watched(planner.now)
 
     def note(self, standing: dict[Request, Plan]) -> None:
-        """It keeps the dictionary."""
+        """For reservations that the planner does not hold. It keeps the dictionary."""
         planner, known = self._planner, self._known
         for job, plan in standing.items():
             if job not in known or known.pop(job) != plan:
