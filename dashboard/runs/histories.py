@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -78,11 +78,13 @@ def context(request: HttpRequest, run: Run, key: str) -> dict[str, Any]:
 def show(request: HttpRequest) -> HttpResponse:
     """Each `of` names a version: the log, and maybe a site, a tariff and GPU telemetry."""
     versions = gate.named_versions(request, list(filter(None, request.POST.getlist("of"))))
+    maker = gate.maker(request)
     inputs = {version.item.kind: version for version in versions.order_by("-created_at")}
     if Kind.WORKLOAD not in inputs:
-        raise Http404
+        messages.error(request, "That log is no longer in the library.")
+        return redirect("library:workload")
     try:
-        return redirect(opened(gate.maker(request), inputs))
+        return redirect(opened(maker, inputs))
     except InputError as error:
         messages.error(request, f"Its history was not opened: {error}.")
         return redirect(inputs[Kind.WORKLOAD])
