@@ -25,6 +25,8 @@ def has_history(version: Version) -> bool:
     """Waits that are all 0 are how a workload that was never run is written."""
     if version.has_log or version.item.kind != Kind.WORKLOAD:
         return version.has_log
+    if b'"recorded_start_s"' not in version.model_json():  # That spares making its jobs.
+        return False
     return any((job.recorded_start_s or 0) > job.submit_s for job in store.model(version).jobs)
 
 
