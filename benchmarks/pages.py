@@ -74,6 +74,7 @@ def upload(page: Page, path: Path) -> None:
 
 def run(page: Page, path: Path) -> None:
     upload(page, path)
+    page.locator(".findings").or_(page.get_by_role("heading", name="Import report")).wait_for()
     page.get_by_role("link", name="Set up a run").click()
     page.get_by_role("button", name="Run", exact=True).click()
     drawn(page)
