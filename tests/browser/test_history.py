@@ -14,7 +14,7 @@ def test_from_the_dropped_log_to_the_waiting_account_s_jobs_in_three_clicks(page
     expect(page.locator("#job-table .job-link")).to_have_text(["2", "5", "3", "7"])
     page.locator("#job-table").get_by_role("button", name="3", exact=True).click()
     expect(page.locator("#job-panel")).to_contain_text("The log says failed")
-    page.go_back()
+    page.keyboard.press("Escape")
     page.get_by_role("link", name="Usage").click()
     expect(page.locator("#outcomes tbody th")).to_have_text(["Completed", "Failed", "Cancelled"])
     page.get_by_role("radio", name="Core-hours").check()

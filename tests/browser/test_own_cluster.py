@@ -57,4 +57,6 @@ def test_map_the_columns_of_two_tables(page):
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_label("Each row is")).to_have_value("nodes")
     page.get_by_role("button", name="Import").click()
+    expect(page.locator(".findings")).to_be_visible()
+    page.get_by_role("link", name="Import report").click()
     expect(page.get_by_text("2 items added")).to_be_visible()

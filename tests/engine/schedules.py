@@ -11,7 +11,9 @@ from tests.policies.randomly import accepted
 def digests():
     for seed in range(1000, 1080):
         tables = vars(assembly.schedule(prepare(**accepted(seed)), None, lambda over, jobs: None)).values()
-        yield sha256(repr([table.rows() for table in tables]).encode()).hexdigest()
+        # Compiled code makes a float of a whole 0 before it negates it, and the two zeros are equal.
+        text = repr([table.rows() for table in tables]).replace("-0.0,", "0.0,")
+        yield sha256(text.encode()).hexdigest()
 
 
 if __name__ == "__main__":

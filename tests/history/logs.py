@@ -5,13 +5,27 @@ HEADER = (
 )
 JOBS = [
     # As in the header, with times in hours and no Elapsed.
-    (1, "ada", "physics", "cpu", 0, 0, 4, 4, "TIMEOUT", "c[1-2]", "cpu=8,node=2,mem=2G", "16:00:00", ""),
-    (2, "bob", "biology", "cpu", 0, 4, 5, 10, "COMPLETED", "c1", "cpu=2,node=1,mem=4G", "02:00:00", "1G"),
-    (3, "bob", "biology", "cpu", 2, 4, 5, 10, "FAILED", "c1", "cpu=2,node=1,mem=4G", "", ""),
-    (4, "ada", "physics", "gpu", 1, 1, 3, 4, "COMPLETED", "g1", "cpu=2,node=1,gres/gpu=1", "", ""),
-    (5, "cyd", "biology", "cpu", 1, None, 2, 1, "CANCELLED by 7", "None assigned", "", "", ""),
-    (6, "dee", "chemistry", "cpu", 3, None, None, 1, "PENDING", "None assigned", "", "", ""),
-    (7, "bob", "biology", "cpu", 4, 4, 4, 1, "FAILED", "c2", "cpu=1,node=1,mem=1G", "", ""),
+    (1, "climate", "physics", "cpu", 0, 0, 4, 4, "TIMEOUT", "c[1-2]", "cpu=8,node=2,mem=2G", "16:00:00", ""),
+    (
+        2,
+        "genomics",
+        "biology",
+        "cpu",
+        0,
+        4,
+        5,
+        10,
+        "COMPLETED",
+        "c1",
+        "cpu=2,node=1,mem=4G",
+        "02:00:00",
+        "1G",
+    ),
+    (3, "genomics", "biology", "cpu", 2, 4, 5, 10, "FAILED", "c1", "cpu=2,node=1,mem=4G", "", ""),
+    (4, "climate", "physics", "gpu", 1, 1, 3, 4, "COMPLETED", "g1", "cpu=2,node=1,gres/gpu=1", "", ""),
+    (5, "optics", "biology", "cpu", 1, None, 2, 1, "CANCELLED by 7", "None assigned", "", "", ""),
+    (6, "robotics", "chemistry", "cpu", 3, None, None, 1, "PENDING", "None assigned", "", "", ""),
+    (7, "genomics", "biology", "cpu", 4, 4, 4, 1, "FAILED", "c2", "cpu=1,node=1,mem=1G", "", ""),
 ]
 CONF = """NodeName=c[1-2] CPUs=4 RealMemory=16000
 NodeName=g1 CPUs=4 RealMemory=16000 Gres=gpu:a100:2

@@ -29,8 +29,8 @@ def test_the_week_is_that_of_the_chosen_zone(drawn):
 
 def test_figures_follow_the_filter(drawn):
     assert drawn("limit_used")[0]["y"] == [0, 1, 0, 0, 0, 1, 0, 0, 0, 0]
-    assert drawn("limit_used", only=(("user", "ada"),))[0]["y"] == [0, 0, 0, 0, 0, 1, 0, 0, 0, 0]
-    assert np.nansum(drawn("by_arrival", metric="jobs", only=(("user", "bob"),))[0]["y"]) == 3
+    assert drawn("limit_used", only=(("user", "climate"),))[0]["y"] == [0, 0, 0, 0, 0, 1, 0, 0, 0, 0]
+    assert np.nansum(drawn("by_arrival", metric="jobs", only=(("user", "genomics"),))[0]["y"]) == 3
 
 
 @pytest.mark.parametrize("name", ["cores_by_group", "by_arrival", "by_hour", "limit_used", "cpu_efficiency"])

@@ -51,7 +51,7 @@ def test_asking_again_finds_the_same_history_and_telemetry_makes_another(web, hi
 def test_its_link_shows_all_of_it_and_names_nobody(web, client, site):
     """Not even one whose only job never ran, and so is not in the workload."""
     log = LOG
-    for name in ("ada", "bob", "cyd", "dee", "physics", "biology", "chemistry"):
+    for name in ("climate", "genomics", "optics", "robotics", "physics", "biology", "chemistry"):
         log = log.replace(f"|{name}|", f"|{MARK}{name}|")
     run = work(run_of(upload(web, {"jobs.txt": log} | site)))
     parts = parts_of(run)

@@ -52,9 +52,9 @@ def test_a_link_plays_another_run_only_by_that_ones_link(web, client, pair):
     link = html(web.get(f"/runs/{easy.pk}/play?with={fcfs.pk}")).select_one("#both")["value"]
     assert len(html(client.get(link)).select(".side")) == 2
     query = f"play-instant?with={fcfs.token}&at=900"
-    assert "cleo" in web.get(f"/runs/{easy.pk}/play-instant?at=900").text
+    assert "optics" in web.get(f"/runs/{easy.pk}/play-instant?at=900").text
     assert "plot" in client.get(f"/s/{easy.token}/{query}").text
-    assert "cleo" not in client.get(f"/s/{easy.token}/{query}").text
+    assert "optics" not in client.get(f"/s/{easy.token}/{query}").text
 
 
 def test_runs_of_two_workloads_do_not_play_together(web, pair, example_run):
