@@ -7,15 +7,12 @@ from typing import NamedTuple
 from django.http import QueryDict
 
 from scheduler.analysis import groups
-from scheduler.figures.memo import per_result
+from scheduler.figures.by_group import offered
 from scheduler.model.result import Result
-
-_offered = per_result(groups.offered)
 
 
 class Chip(NamedTuple):
     text: str
-    value: str  # As in the address.
     without: str  # The query that drops it.
 
 
@@ -30,7 +27,7 @@ class Grouping:
 
     @classmethod
     def of(cls, query: QueryDict, results: Sequence[Result]) -> "Grouping":
-        varied = {key for result in results for key in _offered(result)}
+        varied = {key for result in results for key in offered(result)}
         keys = {key: title for key, title in groups.KEYS.items() if key in varied or key == query.get("by")}
         by = query.get("by", "")
         return cls(keys, by if by in keys else groups.usual(keys), groups.parse(query.getlist("only")), query)
@@ -49,7 +46,6 @@ class Grouping:
         return [
             Chip(
                 f"{groups.KEYS[key]}: {groups.label(key, value)}",
-                f"{key}:{value}",
                 self._link(self.by, tuple(pair for pair in self.only if pair != (key, value))),
             )
             for key, value in self.only

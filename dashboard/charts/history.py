@@ -11,7 +11,6 @@ from scheduler.figures.view import View
 from scheduler.model.result import Result
 from scheduler.model.units import counted, percent
 
-_SECTIONS = {"groups": "groups", "partitions": "groups", "outcomes": "usage", "limits": "usage"}
 _OUTCOMES = {"timeout": "Timed out"}
 
 
@@ -19,7 +18,7 @@ _OUTCOMES = {"timeout": "Timed out"}
 def linked(result: Result) -> list[tuple[Finding, str]]:
     """Each finding with the address of its evidence."""
     return [
-        (each, "?" + urlencode({"section": _SECTIONS[each.evidence]} | ({"by": each.by} if each.by else {})))
+        (each, "?" + urlencode({"section": each.evidence} | ({"by": each.by} if each.by else {})))
         for each in findings(result)
     ]
 

@@ -8,6 +8,7 @@ import polars as pl
 from scheduler.analysis import gpu_idle, gpu_table
 from scheduler.energy.fleet import Fleet
 from scheduler.figures import gpus
+from scheduler.figures.by_group import hours
 from scheduler.figures.memo import per_result
 from scheduler.figures.power import MAP_ROWS
 from scheduler.model import units
@@ -40,7 +41,7 @@ def of_run(result: Result) -> dict[str, Any]:
         ("GPUs", f"{summary['gpus']:,}"),
         ("Held by jobs", f"{summary['gpu_utilization'] or 0:.0%}"),
         ("Really used", f"{summary['gpu_load'] or 0:.0%}" if known else "Unknown"),
-        ("Held but idle", f"{_hours(idle_h)} GPU-hours" if known else "Unknown"),
+        ("Held but idle", f"{hours(idle_h)} GPU-hours" if known else "Unknown"),
         ("Energy", units.energy(summary["gpu_energy_j"] or 0)),
     ]
     users = gpu_idle.by_user(jobs.with_columns(pl.col("user").fill_null("")))
@@ -54,16 +55,12 @@ def of_run(result: Result) -> dict[str, Any]:
     }
 
 
-def _hours(hours: float) -> str:
-    return f"{hours:,.0f}" if hours >= 100 else f"{round(hours, 3):.3g}"
-
-
 def _most_idle(table: pl.DataFrame) -> list[dict[str, Any]]:
     rows = table.filter(pl.col("idle_gpu_h") > 1e-9).head(MOST_IDLE).to_dicts()
     widest = max((row["held_gpu_h"] for row in rows), default=1)
     return [
         row
-        | {part: _hours(row[f"{part}_gpu_h"]) for part in ("held", "idle")}
+        | {part: hours(row[f"{part}_gpu_h"]) for part in ("held", "idle")}
         | {f"{part}_width": f"{row[f'{part}_gpu_h'] / widest:.1%}" for part in ("used", "idle")}
         for row in rows
     ]

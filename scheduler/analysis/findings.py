@@ -19,7 +19,7 @@ _TOLD = {"timeout": "timed-out", "cancelled": "cancelled", "failed": "failed"}
 class Finding(NamedTuple):
     title: str
     sentence: str
-    evidence: str  # `groups`, `partitions`, `outcomes` or `limits`.
+    evidence: str  # Where it is shown: `groups` or `usage`.
     by: str = ""
 
 
@@ -74,7 +74,7 @@ def _what_is_full(result: Result) -> Finding | None:
     sentence = f"{place} {state} while its jobs waited: {held}."
     if named and len(totals) > 1:
         sentence += f" It has {percent(totals['wait_s'][0] / float(totals['wait_s'].sum()))} of all waiting."
-    return Finding("What is full", sentence, "partitions", "partition")
+    return Finding("What is full", sentence, "groups", "partition")
 
 
 def _what_was_wasted(result: Result) -> Finding | None:
@@ -91,7 +91,7 @@ def _what_was_wasted(result: Result) -> Finding | None:
         parts.insert(
             0, f"{who} jobs held {percent(float(lost['core_hours'].sum()) / whole)} of the core-hours."
         )
-    return Finding("What was wasted", " ".join(parts), "outcomes") if parts else None
+    return Finding("What was wasted", " ".join(parts), "usage") if parts else None
 
 
 def _limits(result: Result) -> Finding | None:
@@ -102,4 +102,4 @@ def _limits(result: Result) -> Finding | None:
     used = percent(median) if median < 0.005 else f"at most {ceil(100 * median - 1e-9)}%"
     used = used if median else "none"
     sentence = f"Half of the completed jobs used {used} of their time limit."
-    return Finding("Time limits", sentence, "limits")
+    return Finding("Time limits", sentence, "usage")
